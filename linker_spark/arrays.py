@@ -1,0 +1,40 @@
+"""Arrow arrays from Python and numpy values, and back.
+
+`pa.array`, `pa.scalar` and `to_numpy` import pandas, which alone takes a third of the second that
+`explain` may use. Code on its route converts through these functions instead.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+
+def whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(array, pa.Array):
+        return array
+    return pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)])
+
+
+def strings(values: Sequence[str]) -> pa.Array:
+    encoded = [value.encode() for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def scalar(value: str) -> pa.Scalar:
+    return strings([value])[0]
+
+
+def from_numpy(values: np.ndarray) -> pa.Array:
+    if values.dtype == bool:
+        return from_numpy(values.view(np.uint8)).cast(pa.bool_())
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def to_numpy(array: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """A writable copy of numbers or booleans that hold no nulls."""
+    if array.type == pa.bool_():
+        return to_numpy(array.cast(pa.uint8())).view(bool)
+    return np.array(whole(array).to_tensor())

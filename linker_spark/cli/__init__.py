@@ -1,0 +1,1 @@
+"""Flags to library calls, defined once for `jobs/` and for `linker`."""

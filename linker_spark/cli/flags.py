@@ -1,0 +1,23 @@
+"""Flags that several commands share."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+
+def add_repeatable(parser: ArgumentParser, flag: str, **options: Any) -> None:
+    """Takes both `--flag A --flag B` and `--flag A B`."""
+    parser.add_argument(flag, action="extend", nargs="+", **options)
+
+
+def add_output(parser: ArgumentParser, metavar: str) -> None:
+    parser.add_argument("--output", required=True, metavar=metavar, help="the folder to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace a finished output")
+
+
+def add_strategy(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--strategy",
+        choices=["auto", "joins", "broadcast"],
+        default="auto",
+        help="how to search; the results are the same (default: broadcast if the index fits)",
+    )

@@ -1,0 +1,56 @@
+"""The entry points: `linker COMMAND`, and the scripts in `jobs/`."""
+
+import argparse
+import importlib
+import logging
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from linker_spark.cli import commands
+from linker_spark.errors import LinkerError
+from linker_spark.progress import log
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="linker",
+        description="Learn whether a relation holds between two terms, and show the path that proves it.",
+    )
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}")
+        subparser = subparsers.add_parser(
+            module.name.replace("_", "-"),
+            help=command.__doc__,
+            description=command.__doc__,
+            allow_abbrev=False,
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None, *, as_job: bool = False) -> int:
+    args = build_parser().parse_args(argv)
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        if as_job:
+            from linker_spark.spark import get_spark
+
+            get_spark()  # YARN fails an application that never opens a session
+        args.run(args)
+    except (LinkerError, OSError) as error:
+        print(f"linker {args.command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def run_job(command: str) -> None:
+    sys.exit(main([command, *sys.argv[1:]], as_job=True))

@@ -1,0 +1,1 @@
+"""Build, store and index graphs."""

@@ -1,0 +1,83 @@
+"""Keeps two runs from writing to one output, on file systems that have no locks."""
+
+import os
+import socket
+import threading
+import time
+import uuid
+from contextlib import suppress
+
+import psutil
+
+from linker_spark.errors import LinkerError
+from linker_spark.progress import log
+from linker_spark.storage import Location
+
+_PREFIX = ".lease-"
+_HEARTBEAT_SECONDS = 3
+_SILENCE_SECONDS = 20
+
+
+class Lease:
+    """Each run writes a file of its own and then looks for others', so at most one goes ahead."""
+
+    def __init__(self, folder: Location) -> None:
+        self._folder = folder
+        self._file = folder / f"{_PREFIX}{uuid.uuid4().hex}"
+        self._released = threading.Event()
+        self._heartbeat = threading.Thread(target=self._beat, daemon=True)
+
+    def __enter__(self) -> "Lease":
+        self._write()
+        self._heartbeat.start()
+        try:
+            for other in self._folder.children():
+                if other.name.startswith(_PREFIX) and other != self._file:
+                    self._take_over(other)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._released.set()
+        self._heartbeat.join()
+        self._file.delete()
+
+    def confirm(self) -> None:
+        if not self._file.exists():
+            raise LinkerError(f"Another run took over {self._folder} while this one was stalled.")
+
+    def _take_over(self, other: Location) -> None:
+        with suppress(FileNotFoundError):
+            holder = other.read_json()
+            if self._is_alive(other, holder):
+                raise LinkerError(
+                    f"Another run (process {holder['pid']} on {holder['host']}) is writing to "
+                    f"{self._folder}. Wait for it, or choose another --output."
+                )
+            other.delete()
+
+    def _is_alive(self, other: Location, holder: dict) -> bool:
+        if holder["host"] == socket.gethostname():
+            try:
+                process = psutil.Process(holder["pid"])
+                return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= holder["time"]
+            except psutil.NoSuchProcess:
+                return False
+        log.info("Checking whether the run on %s is still writing to %s", holder["host"], self._folder)
+        for _ in range(_SILENCE_SECONDS):
+            time.sleep(1)
+            if other.read_json() != holder:
+                return True
+        return False
+
+    def _write(self) -> None:
+        # A second ahead, because a process's start time is known only roughly.
+        self._file.write_json({"host": socket.gethostname(), "pid": os.getpid(), "time": time.time() + 1})
+
+    def _beat(self) -> None:
+        while not self._released.wait(_HEARTBEAT_SECONDS):
+            with suppress(OSError):  # a full disk is the job's to report
+                if self._file.exists():
+                    self._write()

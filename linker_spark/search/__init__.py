@@ -1,0 +1,1 @@
+"""From pairs to the paths that join them."""

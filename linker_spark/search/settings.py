@@ -1,0 +1,40 @@
+"""What a search is asked for, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from linker_spark import schemas
+from linker_spark.errors import LinkerError
+
+LONGEST_PATH = 32
+MOST_PATH_TYPES = 10_000
+FOUND_TABLES = {"paths": schemas.PATHS, "pairs": schemas.PAIRS, "layers": schemas.LAYERS}
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    max_length: int = 8
+    exact_terms: bool = False
+    # Only paths made of these marked edge types, SAME_TERM and SAME_CONCEPT among them; None is all.
+    edge_types: frozenset[str] | None = None
+    # One path for each pair, the first in order of its steps' keys, and no layered graphs.
+    witness_only: bool = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.max_length <= LONGEST_PATH:
+            raise LinkerError(f"--max-length must be from 1 to {LONGEST_PATH}, not {self.max_length}.")
+
+
+@dataclass(frozen=True)
+class Found:
+    """The three tables of a paths folder, for some pairs."""
+
+    paths: pa.Table
+    pairs: pa.Table
+    layers: pa.Table
+
+    @staticmethod
+    def concat(parts: Sequence["Found"]) -> "Found":
+        return Found(*(pa.concat_tables(getattr(part, name) for part in parts) for name in FOUND_TABLES))

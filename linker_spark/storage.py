@@ -1,0 +1,205 @@
+"""Files and folders, local or on S3, GCS or HDFS, without a JVM."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+import pyarrow.fs as pafs
+import pyarrow.parquet as pq
+
+from linker_spark.arrays import whole
+from linker_spark.errors import LinkerError
+
+_LARGEST_SERVER_SIDE_COPY = 5 * 10**9
+
+
+@dataclass(frozen=True)
+class Location:
+    """A file or folder. It pickles with its file system, so executors can use it too."""
+
+    uri: str
+    filesystem: pafs.FileSystem = field(compare=False, repr=False)
+    path: str = field(compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.uri
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(f"{self.uri.rstrip('/')}/{name}", self.filesystem, f"{self.path.rstrip('/')}/{name}")
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def parent(self) -> "Location":
+        return Location(
+            self.uri.rpartition("/")[0] or "/", self.filesystem, self.path.rpartition("/")[0] or "/"
+        )
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.filesystem, pafs.LocalFileSystem)
+
+    @property
+    def spark_uri(self) -> str:
+        """Spelled out, because a cluster takes a bare path to be on HDFS."""
+        return f"file://{self.path}" if self.is_local else self.uri
+
+    def info(self) -> pafs.FileInfo:
+        return self.filesystem.get_file_info(self.path)
+
+    def exists(self) -> bool:
+        return self.info().type != pafs.FileType.NotFound
+
+    def is_folder(self) -> bool:
+        return self.info().type == pafs.FileType.Directory
+
+    def children(self) -> list["Location"]:
+        """What the folder holds, by name; nothing if it is missing."""
+        found = self.filesystem.get_file_info(pafs.FileSelector(self.path, allow_not_found=True))
+        return [self / name for name in sorted(info.base_name for info in found)]
+
+    def files(self) -> list["Location"]:
+        """This file, or the files at any depth in this folder, without hidden ones and `_SUCCESS`."""
+        if self.info().is_file:
+            return [self]
+        return [self / name for name in self._names_below() if not _is_hidden(name)]
+
+    def size(self) -> int:
+        return sum(file.info().size for file in self.files())
+
+    def open(self) -> pa.NativeFile:
+        """The bytes as stored, seekable."""
+        return self.filesystem.open_input_file(self.path)
+
+    @contextmanager
+    def create(self) -> Iterator[pa.NativeFile]:
+        """A file that appears only once it is whole, so that a killed writer leaves no half of it."""
+        uploads_whole = self.filesystem.type_name in ("s3", "gcs")
+        draft = self if uploads_whole else self.parent / f".{self.name}.{uuid.uuid4().hex}"
+        if not uploads_whole:
+            self.filesystem.create_dir(self.parent.path)
+        try:
+            with self.filesystem.open_output_stream(draft.path, compression=None) as stream:
+                yield stream
+        except BaseException:
+            draft.delete()
+            raise
+        if not uploads_whole:
+            self.filesystem.move(draft.path, self.path)
+
+    def read_bytes(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
+    def write_text(self, text: str) -> None:
+        with self.create() as stream:
+            stream.write(text.encode())
+
+    def read_json(self) -> Any:
+        try:
+            return json.loads(self.read_bytes())
+        except ValueError as error:
+            raise LinkerError(f"{self} is not valid JSON: {error}.") from None
+
+    def write_json(self, value: Any) -> None:
+        self.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+    def read_batches(self, columns: list[str] | None = None, rows: int = 1 << 20) -> Iterator[pa.RecordBatch]:
+        """The rows of this Parquet file or folder, a batch at a time."""
+        for file in self.files():
+            with file.open() as stream:
+                yield from pq.ParquetFile(stream).iter_batches(rows, columns=columns)
+
+    def read_table(self, schema: pa.Schema) -> pa.Table:
+        """The columns of `schema` from this Parquet file or folder."""
+        batches = list(self.read_batches(schema.names))
+        columns = [
+            pa.chunked_array([whole(batch[column.name]).cast(column.type) for batch in batches], column.type)
+            for column in schema
+        ]
+        return pa.Table.from_arrays(columns, schema=schema)
+
+    def write_table(self, table: pa.Table) -> None:
+        with self.create() as stream:
+            pq.write_table(table, stream, compression="zstd")
+
+    def delete(self) -> None:
+        with suppress(FileNotFoundError):
+            if self.is_folder():
+                self.filesystem.delete_dir(self.path)
+            else:
+                self.filesystem.delete_file(self.path)
+
+    def copy_to(self, target: "Location") -> None:
+        """Copies this file or folder, to any file system."""
+        for source in self.files():
+            copy = target if source == self else target / source.path.removeprefix(f"{self.path}/")
+            with source.open() as reader, copy.create() as writer:
+                shutil.copyfileobj(reader, writer, 1 << 24)
+
+    def move_to(self, target: "Location") -> None:
+        """Moves this file or folder within its file system. It can be repeated if interrupted."""
+        if self.filesystem.type_name not in ("s3", "gcs"):
+            self.filesystem.move(self.path, target.path)
+            return
+        if self.is_folder():
+            with ThreadPoolExecutor(16) as pool:
+                list(pool.map(lambda name: (self / name).move_to(target / name), self._names_below()))
+        elif self.info().size < _LARGEST_SERVER_SIDE_COPY:
+            self.filesystem.copy_file(self.path, target.path)
+        else:
+            self.copy_to(target)
+        self.delete()
+
+    def _names_below(self) -> list[str]:
+        selector = pafs.FileSelector(self.path, recursive=True, allow_not_found=True)
+        found = self.filesystem.get_file_info(selector)
+        return sorted(info.path.removeprefix(f"{self.path}/") for info in found if info.is_file)
+
+
+Place = str | os.PathLike[str] | Location
+
+
+def locate(place: Place) -> Location:
+    """A path without a scheme is local, on a cluster too."""
+    if isinstance(place, Location):
+        return place
+    text = os.fspath(place).removeprefix("file://")
+    if "://" not in text:
+        path = os.path.abspath(os.path.expanduser(text))
+        return Location(path, pafs.LocalFileSystem(), path)
+    text = text.rstrip("/")
+    scheme, host = urlsplit(text)[:2]
+    if scheme not in ("s3", "s3a", "gs", "hdfs"):
+        raise LinkerError(f"{text}: a path must be local or start with s3://, s3a://, gs:// or hdfs://.")
+    below_host = text.removeprefix(f"{scheme}://{host}")
+    return Location(
+        text, _remote_filesystem(scheme, host), below_host if scheme == "hdfs" else host + below_host
+    )
+
+
+def cache_folder() -> Location:
+    """Where this host keeps what can be rebuilt or fetched again."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "linker-spark"
+    return locate(os.environ.get("LINKER_CACHE") or default)
+
+
+@cache
+def _remote_filesystem(scheme: str, host: str) -> pafs.FileSystem:
+    return pafs.FileSystem.from_uri(f"{scheme.replace('s3a', 's3')}://{host}/")[0]
+
+
+def _is_hidden(relative_path: str) -> bool:
+    return any(part.startswith((".", "_")) for part in relative_path.split("/"))

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="linker-spark",
+    version="0.1.0",
+    description="Learn whether a relation holds between two terms, and show the path that proves it",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["linker_spark*"]),
+    package_data={"": ["py.typed", "*.html", "*.css", "*.js", "*.toml"], "linker_spark": ["data/**/*"]},
+    install_requires=[
+        "numba>=0.61",
+        "numpy>=1.26",
+        "pandas>=2.2,<3",
+        "psutil>=5.9",
+        "pyarrow>=18",
+        "pyspark>=3.5",
+        "rapidfuzz>=3",
+        "scipy>=1.11",
+    ],
+    extras_require={
+        "dev": ["chispa", "hypothesis", "mypy", "networkx", "pytest", "ruff", "types-psutil"],
+        "benchmarks": ["ladybug", "networkit"],
+    },
+    entry_points={"console_scripts": ["linker = linker_spark.cli.main:main"]},
+)
