@@ -1,0 +1,1 @@
+"""Scores, curves, the HTML report and the papers' experiments."""

@@ -1,0 +1,1 @@
+"""Models: what they are given, how they are trained and stored, and the methods themselves."""
