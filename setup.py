@@ -24,6 +24,7 @@ setup(
     ],
     extras_require={
         "dev": ["chispa", "hypothesis", "mypy", "networkx", "pytest", "ruff", "types-psutil"],
+        "text": ["safetensors>=0.4", "sentence-transformers>=3", "spacy>=3.7,<4", "torch>=2.2"],
         "benchmarks": ["ladybug", "networkit"],
     },
     entry_points={"console_scripts": ["linker = linker_spark.cli.main:main"]},
