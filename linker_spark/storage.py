@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -53,8 +54,13 @@ class Location:
 
     @property
     def spark_uri(self) -> str:
-        """Spelled out, because a cluster takes a bare path to be on HDFS."""
+        """For Spark to write to. Spelled out, because a cluster takes a bare path to be on HDFS."""
         return f"file://{self.path}" if self.is_local else self.uri
+
+    @property
+    def spark_pattern(self) -> str:
+        """For Spark to read from: it takes every path that it reads for a glob."""
+        return re.sub(r"([\\\[\]{}*?])", r"\\\1", self.spark_uri)
 
     def info(self) -> pafs.FileInfo:
         return self.filesystem.get_file_info(self.path)

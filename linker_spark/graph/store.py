@@ -54,7 +54,7 @@ class Graph:
 
     def read(self, spark: "SparkSession", table: str) -> "DataFrame":
         """`nodes`, `edges` or `edge_types`."""
-        return spark.read.schema(spark_schema(_TABLES[table])).parquet((self.folder / table).spark_uri)
+        return spark.read.schema(spark_schema(_TABLES[table])).parquet((self.folder / table).spark_pattern)
 
 
 def open_graph(place: Place | Graph) -> Graph:
