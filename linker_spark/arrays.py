@@ -38,3 +38,14 @@ def to_numpy(array: pa.Array | pa.ChunkedArray) -> np.ndarray:
     if array.type == pa.bool_():
         return to_numpy(array.cast(pa.uint8())).view(bool)
     return np.array(whole(array).to_tensor())
+
+
+def optional_strings(values: Sequence[str | None]) -> pa.Array:
+    present = from_numpy(np.array([value is not None for value in values], bool))
+    return pa.StringArray.from_buffers(
+        len(values), *strings([value or "" for value in values]).buffers()[1:], present.buffers()[1]
+    )
+
+
+def repeated(value: str, times: int) -> pa.Array:
+    return strings([value]).take(from_numpy(np.zeros(times, np.int8)))

@@ -1,0 +1,34 @@
+"""Find all shortest paths between the terms of each pair."""
+
+from argparse import ArgumentParser, Namespace
+
+from linker_spark.cli import flags
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_repeatable(parser, "--graph", metavar="GRAPH", help="graphs to search (default: wordnet)")
+    flags.add_repeatable(parser, "--pairs", required=True, metavar="P", help="pair files or dataset folders")
+    flags.add_output(parser, "PATHS")
+    parser.add_argument("--max-length", type=int, default=8, metavar="N", help="most steps (default: 8)")
+    flags.add_strategy(parser)
+    parser.add_argument("--exact-terms", action="store_true", help="use no fallback for an unknown term")
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.graph.store import BUNDLED_WORDNET
+    from linker_spark.pairs import distinct_pairs, read_pairs
+    from linker_spark.search.extract import extract_paths
+    from linker_spark.search.settings import SearchSettings
+
+    stored = extract_paths(
+        args.graph or [BUNDLED_WORDNET],
+        distinct_pairs([read_pairs(place) for place in args.pairs]),
+        args.output,
+        settings=SearchSettings(args.max_length, args.exact_terms),
+        strategy=args.strategy,
+        overwrite=args.overwrite,
+    )
+    counts = stored.manifest["counts"]
+    for resource, statuses in counts["pairs"].items():
+        print(f"{resource}: " + ", ".join(f"{pairs:,} {status}" for status, pairs in statuses.items()))
+    print(f"Wrote {counts['paths']:,} paths to {stored.folder}")

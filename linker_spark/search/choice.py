@@ -1,0 +1,79 @@
+"""How `--strategy auto` decides."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from linker_spark.errors import LinkerError
+from linker_spark.graph.index_writer import MOST_NODES
+from linker_spark.graph.store import Graph
+from linker_spark.search.broadcast import chunk_size
+from linker_spark.spark import get_spark, run_tasks
+from linker_spark.storage import cache_folder
+
+AUTO, JOINS, BROADCAST = "auto", "joins", "broadcast"
+_MOST_CHUNKS_IN_PLACE = 8  # about what starting Spark costs
+_SMALL_INDEX = 200 * 10**6
+
+
+@dataclass(frozen=True)
+class Choice:
+    strategy: str
+    in_place: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Host:
+    memory: int
+    free_disk: int
+
+
+def choose(graph: Graph, pairs: int, strategy: str) -> Choice:
+    if strategy not in (AUTO, JOINS, BROADCAST):
+        raise LinkerError(f"The strategy must be auto, joins or broadcast, not '{strategy}'.")
+    if strategy != AUTO:
+        return Choice(strategy, False, "as asked")
+    if graph.manifest["counts"]["nodes"] > MOST_NODES:
+        return Choice(JOINS, False, f"an index holds at most {MOST_NODES:,} nodes")
+    stored = (graph.folder / "index").size()
+    size = stored or _estimated_size(graph)
+    on_this_host = graph.folder.is_local and stored > 0
+    if pairs <= _MOST_CHUNKS_IN_PLACE * chunk_size(graph) and (on_this_host or size <= _SMALL_INDEX):
+        return Choice(BROADCAST, True, "in this process, which is quicker than Spark for so few pairs")
+    hosts = run_tasks(_measure_host, range(get_spark().sparkContext.defaultParallelism))
+    smallest = Host(min(host.memory for host in hosts), min(host.free_disk for host in hosts))
+    return choose_by_size(size, smallest, needs_copy=not on_this_host)
+
+
+def choose_by_size(size: int, host: Host, *, needs_copy: bool) -> Choice:
+    """A mapped index lives in the page cache, outside the executors' heaps, which get the other half."""
+    index = f"the index takes {_gigabytes(size)}"
+    if size > host.memory / 2:
+        return Choice(
+            JOINS, False, f"{index}, over half of an executor host's {_gigabytes(host.memory)} of memory"
+        )
+    if needs_copy and 2 * size > host.free_disk:
+        return Choice(
+            JOINS,
+            False,
+            f"{index}, over half of an executor host's {_gigabytes(host.free_disk)} of free disk",
+        )
+    return Choice(BROADCAST, False, f"{index}, and executor hosts have {_gigabytes(host.memory)} of memory")
+
+
+def _estimated_size(graph: Graph) -> int:
+    counts = graph.manifest["counts"]
+    return 16 * counts["edges"] + 90 * counts["nodes"]
+
+
+def _measure_host(_: int) -> Host:
+    cache = Path(cache_folder().path)
+    cache.mkdir(parents=True, exist_ok=True)
+    return Host(psutil.virtual_memory().total, shutil.disk_usage(cache).free)
+
+
+def _gigabytes(size: int) -> str:
+    return f"{size / 1e9:.2f} GB"

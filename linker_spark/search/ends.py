@@ -1,0 +1,86 @@
+"""From a pair's terms to the sets of nodes that a search starts from."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linker_spark import terms
+from linker_spark.arrays import optional_strings, scalar, to_numpy, whole
+
+Candidates = Callable[[pa.Array], pa.Table]
+
+
+@dataclass(frozen=True)
+class Ends:
+    """The distinct queries of some pairs. Query q stands for `nodes[offsets[q]:offsets[q + 1]]`."""
+
+    queries: pa.Array
+    matched: pa.Array  # the terms that a fallback found, or null
+    offsets: np.ndarray
+    nodes: np.ndarray
+    pairs: np.ndarray  # a row for each pair: x's query, y's query
+
+    @property
+    def is_term(self) -> np.ndarray:
+        return ~to_numpy(terms.names_concept(self.queries))
+
+
+def lookup_texts(queries: pa.Array, exact_terms: bool) -> pa.Array:
+    """What the queries' nodes may go by: as a term, a folded term or a concept's key."""
+    names_concept = terms.names_concept(queries)
+    keys = pc.utf8_slice_codeunits(queries.filter(names_concept), len(terms.CONCEPT_PREFIX))
+    words = queries.filter(pc.invert(names_concept))
+    return pa.concat_arrays([keys, words] if exact_terms else [keys, words, terms.fold(words)])
+
+
+def encode_queries(pairs: pa.Table) -> pa.DictionaryArray:
+    """All the xs, then all the ys."""
+    return pa.concat_arrays([whole(pairs[end]).cast(pa.string()) for end in "xy"]).dictionary_encode()
+
+
+def find_ends(pairs: pa.Table, candidates: Candidates, exact_terms: bool) -> Ends:
+    """`candidates(texts)` gives `id`, `key` and `term` of at least the nodes that go by those texts."""
+    encoded = encode_queries(pairs)
+    queries = encoded.dictionary
+    names_concept = to_numpy(terms.names_concept(queries))
+    found = candidates(lookup_texts(queries, exact_terms))
+
+    ids, found_terms = to_numpy(found["id"]), whole(found["term"])
+    by_key = pc.binary_join_element_wise(scalar(terms.CONCEPT_PREFIX), whole(found["key"]), scalar(""))
+    owners = pc.index_in(pc.coalesce(found_terms, by_key), queries)
+    asked = to_numpy(owners.is_valid())
+    owner, node = to_numpy(owners.drop_null()), ids[asked]
+    # A term that happens to start with `id:` is not what such a query asks for.
+    right_kind = names_concept[owner] == to_numpy(found_terms.is_null())[asked]
+    owner, node = owner[right_kind], node[right_kind]
+
+    matched: list[str | None] = [None] * len(queries)
+    unknown = np.bincount(owner, minlength=len(queries)) == 0
+    if not exact_terms and unknown.any():
+        loose = _match_loosely(queries, unknown & ~names_concept, found_terms)
+        for query, rows in loose.items():
+            matched[query] = " | ".join(sorted({found_terms[row].as_py() for row in rows}))
+        owner = np.concatenate([owner, *(np.full(len(rows), query) for query, rows in loose.items())])
+        node = np.concatenate([node, *(ids[rows] for rows in loose.values())])
+
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(owner, minlength=len(queries)))])
+    pair_queries = np.ascontiguousarray(to_numpy(encoded.indices).reshape(2, -1).T)
+    return Ends(queries, optional_strings(matched), offsets, node[np.argsort(owner)], pair_queries)
+
+
+def _match_loosely(queries: pa.Array, wanted: np.ndarray, found_terms: pa.Array) -> dict[int, list[int]]:
+    """For each wanted query, the rows of the terms that equal it without accents and punctuation."""
+    rows_by_folded = defaultdict(list)
+    for row, folded in enumerate(terms.fold(found_terms).to_pylist()):
+        if folded:
+            rows_by_folded[folded].append(row)
+    folded_queries = terms.fold(queries).to_pylist()
+    return {
+        query: rows_by_folded[folded_queries[query]]
+        for query in np.flatnonzero(wanted).tolist()
+        if folded_queries[query] in rows_by_folded
+    }

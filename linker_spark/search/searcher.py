@@ -1,0 +1,59 @@
+"""Searches a graph's index in this process, with no JVM."""
+
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from linker_spark.graph.index import Index
+from linker_spark.graph.store import Graph
+from linker_spark.search.ends import find_ends
+from linker_spark.search.kernel import Kernel, Queries, make_rules
+from linker_spark.search.settings import Found, SearchSettings
+from linker_spark.search.spelling import near_spellings
+from linker_spark.search.step_codes import StepCodes
+from linker_spark.search.tabulate import name_nodes, tabulate
+
+
+class Searcher:
+    """Safe to share between threads."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._index = Index(graph)
+        self._codes = StepCodes(graph.edge_types)
+        self._per_thread = threading.local()
+
+    def search(self, pairs: pa.Table, settings: SearchSettings) -> Found:
+        """`pairs` has distinct, normalised `x` and `y`."""
+        return Found.concat(list(self.search_in_pieces(pairs, settings)))
+
+    def search_in_pieces(self, pairs: pa.Table, settings: SearchSettings) -> Iterator[Found]:
+        ends = find_ends(pairs, self._index.candidates, settings.exact_terms)
+        queries = Queries(ends.offsets, ends.nodes, ends.is_term, ends.pairs)
+        max_lengths = np.full(len(pairs), settings.max_length)
+        for piece in self._kernel().search(queries, make_rules(self._codes, settings), max_lengths):
+            yield name_nodes(tabulate(piece, ends, self._codes, self.graph.name), self._index.keys_and_names)
+
+    def near_spellings(self, term: str) -> list[str]:
+        return near_spellings(term, self._index.texts["term"])
+
+    def _kernel(self) -> Kernel:
+        if not hasattr(self._per_thread, "kernel"):
+            self._per_thread.kernel = Kernel(self._index.adjacency, len(self._codes.written))
+        return self._per_thread.kernel
+
+
+_searchers: dict[tuple[str, str], Searcher] = {}
+_MOST_KEPT = 16
+
+
+def shared_searcher(graph: Graph) -> Searcher:
+    """One for each graph in this process, so that a worker's tasks reuse its maps and working memory."""
+    key = graph.name, graph.fingerprint
+    searcher = _searchers.get(key) or Searcher(graph)
+    if key not in _searchers and len(_searchers) >= _MOST_KEPT:
+        _searchers.clear()
+    _searchers[key] = searcher
+    return searcher

@@ -1,0 +1,33 @@
+"""A graph's steps as numbers, and a filter on marked edge types as bits."""
+
+import numpy as np
+import pyarrow as pa
+
+from linker_spark import steps
+from linker_spark.arrays import strings, to_numpy
+
+# Where in a path a step stands. Bit `role` of a step's entry in a filter allows it there.
+MIDDLE, FIRST, LAST = 0, 1, 2
+ANYWHERE = 0b1111
+
+
+class StepCodes:
+    def __init__(self, edge_types: pa.Table) -> None:
+        keys = edge_types["key"].to_pylist()
+        written = [step for key in keys for step in (steps.forward(key), steps.backward(key))]
+        self.written = strings(written)
+        self.naming = to_numpy(edge_types["naming"]).repeat(2)
+        self._codes = {step: code for code, step in enumerate(written)}
+
+    def allowed(self, edge_types: frozenset[str] | None) -> np.ndarray:
+        if edge_types is None:
+            return np.full(len(self._codes), ANYWHERE, np.uint8)
+        bits = np.zeros(len(self._codes), np.uint8)
+        for edge_type in edge_types:
+            code = self._codes.get(edge_type.removeprefix(steps.FIRST_MARK).removesuffix(steps.LAST_MARK))
+            if code is not None:
+                role = FIRST * edge_type.startswith(steps.FIRST_MARK) + LAST * edge_type.endswith(
+                    steps.LAST_MARK
+                )
+                bits[code] |= 1 << role
+        return bits

@@ -1,0 +1,66 @@
+"""A paths folder. It is cut into parts, and a pair's rows for one resource all lie in one part."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+
+import pyarrow.compute as pc
+
+from linker_spark.outputs import Output, read_manifest
+from linker_spark.provenance import Resource
+from linker_spark.search.settings import FOUND_TABLES, Found
+from linker_spark.storage import Location, Place, locate
+
+PATHS = "paths"
+_SUFFIX = ".parquet"
+
+
+class StoredPaths:
+    def __init__(self, place: Place) -> None:
+        self.folder = locate(place)
+        self.manifest = read_manifest(self.folder, PATHS)
+        self.resources = [Resource(**resource) for resource in self.manifest["resources"]]
+
+    @cached_property
+    def parts(self) -> list[str]:
+        return part_names(self.folder)
+
+    def read(self, part: str) -> Found:
+        return read_part(self.folder, part)
+
+    def read_all(self) -> Found:
+        return read_parts(self.folder)
+
+
+def write_part(folder: Location, name: str, found: Found) -> None:
+    for table in FOUND_TABLES:
+        (folder / table / f"{name}{_SUFFIX}").write_table(getattr(found, table))
+
+
+def part_names(folder: Location) -> list[str]:
+    return [file.name.removesuffix(_SUFFIX) for file in (folder / "pairs").files()]
+
+
+def read_part(folder: Location, name: str) -> Found:
+    files = {table: folder / table / f"{name}{_SUFFIX}" for table in FOUND_TABLES}
+    return Found(*(files[table].read_table(schema) for table, schema in FOUND_TABLES.items()))
+
+
+def read_parts(folder: Location) -> Found:
+    return Found(*((folder / table).read_table(schema) for table, schema in FOUND_TABLES.items()))
+
+
+def describe(output: Output, resources: Sequence[Resource]) -> None:
+    """Records the resources in the manifest, with the pairs of each status and the number of paths."""
+    statuses: dict[str, Counter[str]] = {resource.name: Counter() for resource in resources}
+    for batch in (output.folder / "pairs").read_batches(["resource", "status"]):
+        for name in batch["resource"].unique():
+            for entry in batch["status"].filter(pc.equal(batch["resource"], name)).value_counts().to_pylist():
+                statuses[name.as_py()][entry["values"]] += entry["counts"]
+    paths = sum(len(batch) for batch in (output.folder / "paths").read_batches(["count"]))
+    output.counts |= {
+        "pairs": {name: dict(sorted(found.items())) for name, found in statuses.items()},
+        "paths": paths,
+    }
+    output.details["resources"] = [asdict(resource) for resource in resources]
