@@ -21,3 +21,11 @@ def add_strategy(parser: ArgumentParser) -> None:
         default="auto",
         help="how to search; the results are the same (default: broadcast if the index fits)",
     )
+
+
+def add_graph_output(parser: ArgumentParser) -> None:
+    add_output(parser, "GRAPH")
+    parser.add_argument("--name", metavar="N", help="what models call this graph (default: its folder's name)")
+    parser.add_argument(
+        "--no-index", dest="index", action="store_false", help="do not write the broadcast search's index"
+    )

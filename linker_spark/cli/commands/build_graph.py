@@ -1,0 +1,62 @@
+"""Read a dump or a table of triples into a graph."""
+
+from argparse import ArgumentParser, Namespace
+
+from linker_spark.cli.flags import add_graph_output, add_repeatable
+from linker_spark.resources.settings import FORMATS, ReadSettings
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", required=True, choices=FORMATS, help="what the input is")
+    add_repeatable(
+        parser, "--input", required=True, metavar="P", help="files, folders or globs, packed or not"
+    )
+    add_repeatable(parser, "--labels", default=[], metavar="P", help="for triples: rows of id and term")
+    add_repeatable(
+        parser, "--names", default=[], metavar="P", help="for triples: rows of id and display name"
+    )
+    add_graph_output(parser)
+    parser.add_argument(
+        "--language", default=ReadSettings.language, help="of the terms (default: %(default)s)"
+    )
+    parser.add_argument("--limit", type=int, metavar="N", help="read only the first N lines of each file")
+    add_repeatable(
+        parser, "--keep-properties", default=[], metavar="KEY", help="only these, and labels; * is a wildcard"
+    )
+    add_repeatable(parser, "--drop-properties", default=[], metavar="KEY", help="leave these out too")
+    add_repeatable(
+        parser, "--include", default=[], metavar="GROUP", help="what the format omits, such as categories"
+    )
+    parser.add_argument(
+        "--max-rejected",
+        type=float,
+        default=ReadSettings.max_rejected,
+        metavar="SHARE",
+        help="fail if more of a file's records than this are bad (default: %(default)s)",
+    )
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.graph.build import build_graph
+
+    settings = ReadSettings(
+        args.format,
+        args.language.lower(),
+        args.limit,
+        tuple(args.keep_properties),
+        tuple(args.drop_properties),
+        tuple(args.include),
+        args.max_rejected,
+    )
+    graph = build_graph(
+        args.input,
+        args.output,
+        settings,
+        labels=args.labels,
+        names=args.names,
+        name=args.name,
+        index=args.index,
+        overwrite=args.overwrite,
+    )
+    counts = graph.manifest["counts"]
+    print(f"{graph.name}: {counts['nodes']:,} nodes and {counts['edges']:,} edges in {graph.folder}")

@@ -1,0 +1,157 @@
+"""The build step that all readers share: facts in, a graph's three tables out.
+
+An id is a hash of a node's kind and key, so edges get theirs without a join. Spark shuffles the rows,
+and each task then sorts its share in Arrow and writes it.
+"""
+
+import hashlib
+import json
+import pickle
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from linker_spark import schemas
+from linker_spark.errors import LinkerError
+from linker_spark.graph.parts import EdgePart, NodePart, write_edge_part, write_node_part
+from linker_spark.outputs import Output
+from linker_spark.progress import Progress
+from linker_spark.resources.facts import Facts
+from linker_spark.storage import Location
+
+MOST_EDGE_TYPES = 200_000
+ID_BITS = 64
+_ROWS_PER_TASK = 2_000_000
+_FEWEST_ROWS_PER_TASK = 100_000
+
+Salts = Counter[tuple[bool, str]]  # for each node that lost its id to another, how many times it did
+
+
+class NoEdgesError(LinkerError):
+    pass
+
+
+def assemble(facts: Facts, output: Output, progress: Progress) -> None:
+    """Writes the tables, and records their counts and the fingerprint."""
+    spark = facts.edges.sparkSession
+    with _configured(spark, {"spark.sql.files.maxPartitionBytes": "32m"}):
+        naming, rows = _survey_types(facts.edges)
+        cores = min(spark.sparkContext.defaultParallelism, rows // _FEWEST_ROWS_PER_TASK)
+        tasks = max(1, cores, rows // _ROWS_PER_TASK)
+        with _configured(spark, {"spark.sql.shuffle.partitions": str(tasks)}):
+            nodes, salts = _write_nodes(facts, list(naming), output.folder / "nodes", tasks)
+            progress.report(f"wrote {sum(part.terms + part.concepts for part in nodes):,} nodes")
+            edges = _write_edges(facts.edges, list(naming), salts, output.folder / "edges", tasks)
+
+    names = {key: name for part in nodes for key, name in part.type_names.items()}
+    types = [list(range(len(naming))), list(naming), [names.get(k, k) for k in naming], list(naming.values())]
+    (output.folder / "edge_types" / "part-00000.parquet").write_table(pa.table(types, schemas.EDGE_TYPES))
+    by_type = np.zeros(len(naming), np.int64)
+    for part in edges:
+        by_type[part.types] += part.counts
+    terms, concepts = sum(part.terms for part in nodes), sum(part.concepts for part in nodes)
+    output.counts |= {
+        "nodes": terms + concepts,
+        "edges": int(by_type.sum()),
+        "edge_types": len(naming),
+        "terms": terms,
+        "concepts": concepts,
+        "dangling": sum(part.dangling for part in nodes),
+    }
+    checksums = [sum(part.checksum for part in parts) % 2**64 for parts in (nodes, edges)]
+    output.details["fingerprint"] = hashlib.sha256(json.dumps([checksums, types]).encode()).hexdigest()[:32]
+    output.details["edges_by_type"] = dict(zip(naming, by_type.tolist(), strict=True))
+    progress.report(f"wrote {by_type.sum():,} edges of {len(naming):,} types")
+
+
+def _survey_types(edges: DataFrame) -> tuple[dict[str, bool], int]:
+    """Whether each edge type is a naming one, in the order of their keys, and the number of rows."""
+    found = edges.groupBy("type").agg(F.max("naming"), F.count("*")).limit(MOST_EDGE_TYPES + 1).collect()
+    if not found:
+        raise NoEdgesError("The graph would have no edges.")
+    if len(found) > MOST_EDGE_TYPES:
+        raise LinkerError(
+            f"The input has over {MOST_EDGE_TYPES:,} edge types. Are its columns in the right order?"
+        )
+    return {key: naming for key, naming, _ in sorted(found)}, sum(count for _, _, count in found)
+
+
+def _write_nodes(
+    facts: Facts, types: list[str], folder: Location, tasks: int
+) -> tuple[list[NodePart], Salts]:
+    ends = F.array(
+        *(F.struct(F.col(e).alias("key"), F.col(f"{e}_is_term").alias("is_term")) for e in ("src", "dst"))
+    )
+    mentions = (
+        facts.edges.select(F.inline(ends))
+        .distinct()
+        .withColumn("declares", F.lit(True))
+        .unionByName(facts.names, allowMissingColumns=True)
+    )
+    salts: Salts = Counter()
+    while True:
+        rows = mentions.withColumn("id", _node_id("is_term", "key", salts)).repartition(tasks, "id")
+        rows = rows.withColumn("checksum", F.xxhash64("id", "name"))
+        parts = _write_parts(rows, partial(write_node_part, types=types), folder)
+        displaced = [node for part in parts for node in part.displaced]
+        if not displaced:
+            return parts, salts
+        salts.update(displaced)
+        folder.delete()
+
+
+def _write_edges(
+    edges: DataFrame, types: list[str], salts: Salts, folder: Location, tasks: int
+) -> list[EdgePart]:
+    numbered = pa.table({"type": types, "number": np.arange(len(types), dtype=np.int32)}).to_pandas()
+    numbers = edges.sparkSession.createDataFrame(numbered, "type string, number int")
+    rows = edges.join(F.broadcast(numbers), "type", how="inner").select(
+        _node_id("src_is_term", "src", salts).alias("src"),
+        _node_id("dst_is_term", "dst", salts).alias("dst"),
+        F.col("number").alias("type"),
+        "rank",
+    )
+    return _write_parts(rows.repartition(tasks, "src"), write_edge_part, folder)
+
+
+def _node_id(is_term: str, key: str, salts: Salts) -> Column:
+    hashed = F.xxhash64(is_term, key)
+    for (kind, spelling), salt in salts.items():
+        displaced = (F.col(is_term) == kind) & (F.col(key) == spelling)
+        hashed = F.when(displaced, F.xxhash64(is_term, key, F.lit(salt))).otherwise(hashed)
+    return F.shiftright(hashed, 64 - ID_BITS)
+
+
+def _write_parts(rows: DataFrame, write: Callable[[pa.Table, Location], Any], folder: Location) -> list[Any]:
+    """Calls `write(partition, file)` on the executors, and returns its summaries."""
+
+    def write_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        from pyspark import TaskContext
+
+        if held := list(batches):
+            file = folder / f"part-{TaskContext.get().partitionId():05}.parquet"  # type: ignore[union-attr]
+            table = pa.Table.from_batches(held).combine_chunks()
+            held.clear()
+            yield pa.record_batch({"summary": [pickle.dumps(write(table, file))]})
+
+    return [pickle.loads(row.summary) for row in rows.mapInArrow(write_partition, "summary binary").collect()]
+
+
+@contextmanager
+def _configured(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
+    """The session may be the caller's, so its settings are put back."""
+    before = {key: spark.conf.get(key) for key in settings}
+    try:
+        for key, value in settings.items():
+            spark.conf.set(key, value)
+        yield
+    finally:
+        for key, earlier in before.items():
+            spark.conf.set(key, str(earlier))

@@ -1,0 +1,89 @@
+"""`build-graph`: a dump in, a stored and indexed graph out."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from linker_spark.errors import LinkerError
+from linker_spark.graph.store import Graph, open_graph
+from linker_spark.outputs import Output, write_output
+from linker_spark.progress import Progress, log
+from linker_spark.provenance import GRAPH
+from linker_spark.resources import wordnet
+from linker_spark.resources.files import find_files
+from linker_spark.resources.reader import Inputs
+from linker_spark.resources.settings import ReadSettings
+from linker_spark.resources.staging import no_edges, stage
+from linker_spark.spark import get_spark, run_tasks
+from linker_spark.storage import Place, locate
+
+REJECTS = "rejected.jsonl"
+
+
+def build_graph(
+    inputs: Sequence[Place],
+    output: Place,
+    settings: ReadSettings,
+    *,
+    labels: Sequence[Place] = (),
+    names: Sequence[Place] = (),
+    name: str | None = None,
+    index: bool = True,
+    overwrite: bool = False,
+) -> Graph:
+    from linker_spark.graph.assemble import NoEdgesError, assemble
+
+    if (labels or names) and settings.format != "triples":
+        raise LinkerError(f"--labels and --names go with --format triples, not {settings.format}.")
+    progress = Progress()
+    found = Inputs(find_files(inputs), find_files(labels), find_files(names))
+    places = {"input": inputs, "labels": labels, "names": names}
+    record = {flag: [str(locate(place)) for place in given] for flag, given in places.items() if given}
+    with write_graph(output, record, asdict(settings), name=name, index=index, overwrite=overwrite) as graph:
+        staged = stage(found, settings, graph.scratch, progress)
+        try:
+            assemble(staged.facts(get_spark()), graph, progress)
+        except NoEdgesError:
+            raise no_edges(staged) from None
+        graph.counts["records"] = staged.records
+        graph.rejected.update(staged.rejected.most_common())
+        graph.details["skipped"] = dict(staged.skipped.most_common())
+        if staged.samples:
+            (graph.folder / REJECTS).write_text("".join(json.dumps(bad) + "\n" for bad in staged.samples))
+        if settings.format == "wordnet":
+            (graph.folder / "exceptions" / "part-00000.parquet").write_table(wordnet.read_exceptions(found))
+    return open_graph(locate(output))
+
+
+@contextmanager
+def write_graph(
+    place: Place,
+    inputs: dict[str, Any],
+    settings: dict[str, Any],
+    *,
+    name: str | None,
+    index: bool,
+    overwrite: bool,
+) -> Iterator[Output]:
+    """An output for a graph's tables, which is named and indexed when they are written."""
+    name = locate(place).name if name is None else name
+    if not name.strip() or not name.isprintable():
+        raise LinkerError(f"{name!r} cannot name a graph. Choose another --name.")
+    with write_output(place, GRAPH, inputs=inputs, settings=settings, overwrite=overwrite) as output:
+        output.details["name"] = name
+        yield output
+        output.scratch.delete()
+        if index:
+            started = time.monotonic()
+            run_tasks(_write_index, [Graph(output.folder, {**output.details, "counts": output.counts})])
+            output.details["index_seconds"] = round(time.monotonic() - started, 1)
+            log.info("wrote the index in %.1f s", output.details["index_seconds"])
+
+
+def _write_index(graph: Graph) -> None:
+    from linker_spark.graph.index_writer import write_index
+
+    write_index(graph, graph.folder / "index")

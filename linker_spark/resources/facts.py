@@ -1,0 +1,45 @@
+"""What every reader hands to the build step: edges between keys, and names for those keys."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+LABEL, ALIAS = "label", "alias"
+# Of a concept's names, the one with the lowest preference is shown, then the shortest, then the first.
+GIVEN_NAME, MAIN_LABEL, NEUTRAL_LABEL, OTHER_LABEL, LAST_RESORT = range(5)
+
+EDGES = pa.schema(
+    [
+        ("src", pa.string()),
+        ("src_is_term", pa.bool_()),
+        ("type", pa.string()),
+        ("dst", pa.string()),
+        ("dst_is_term", pa.bool_()),
+        ("rank", pa.int32()),
+        ("naming", pa.bool_()),
+    ]
+)
+NAMES = pa.schema(
+    [
+        ("key", pa.string()),  # of a node or an edge type
+        ("is_term", pa.bool_()),
+        ("name", pa.string()),  # for a term, its normalised form where the key is not that
+        ("preference", pa.int32()),
+        ("declares", pa.bool_()),  # the node exists even if no edge touches it
+    ]
+)
+# What a reader keeps for its own second pass.
+NOTES = pa.schema([("key", pa.string()), ("note", pa.string()), ("value", pa.string())])
+STAGED_TABLES = {"edges": EDGES, "names": NAMES, "notes": NOTES}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Both may hold repeats."""
+
+    edges: "DataFrame"
+    names: "DataFrame"

@@ -1,0 +1,64 @@
+"""What a user asks of a reader, and each resource's defaults."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from linker_spark.errors import LinkerError
+
+FORMATS = ("wordnet", "linker", "triples")
+ENDED = "_ended"  # ends the key of the edge type that holds a property's former values
+
+
+@cache
+def defaults(format: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("defaults.toml").read_text("utf-8")).get(format, {})
+
+
+@dataclass(frozen=True)
+class ReadSettings:
+    format: str
+    language: str = "en"
+    limit: int | None = None  # records from the head of each file
+    keep_properties: tuple[str, ...] = ()
+    drop_properties: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()  # names of the format's `optional` groups
+    max_rejected: float = 0.1
+
+    def __post_init__(self) -> None:
+        if self.format not in FORMATS:
+            raise LinkerError(f"--format must be one of {', '.join(FORMATS)}, not '{self.format}'.")
+        if not re.fullmatch(r"[A-Za-z]{2,8}(-[A-Za-z0-9]+)*", self.language):
+            raise LinkerError(f"--language must be a code such as en or pt-br, not '{self.language}'.")
+        if self.limit is not None and self.limit < 1:
+            raise LinkerError(f"--limit must be at least 1, not {self.limit}.")
+        if not 0 <= self.max_rejected <= 1:
+            raise LinkerError(f"--max-rejected must be a share from 0 to 1, not {self.max_rejected}.")
+        groups = defaults(self.format).get("optional", {})
+        for name in self.include:
+            if name not in groups:
+                offered = ", ".join(groups) or "nothing"
+                raise LinkerError(f"--include {name}: --format {self.format} can include {offered}.")
+
+    def left_out(self, what: str) -> list[str]:
+        """The `properties` or `classes` that the format drops and the user has not asked for."""
+        own = defaults(self.format)
+        optional = (group for name, group in own.get("optional", {}).items() if name not in self.include)
+        return [item for group in (own.get("dropped", {}), *optional) for item in group.get(what, [])]
+
+    def keeps(self, key: str, *, naming: bool = False) -> bool:
+        """Whether edges of this type go into the graph. A list to keep does not cut off the terms."""
+        if matches(key, self.drop_properties):
+            return False
+        if matches(key, self.keep_properties):
+            return True
+        return naming or not (self.keep_properties or matches(key, self.left_out("properties")))
+
+
+def matches(key: str, patterns: tuple[str, ...] | list[str]) -> bool:
+    spellings = (key, key.removesuffix(ENDED))
+    return any(key == pattern or fnmatchcase(key, pattern) for pattern in patterns for key in spellings)
