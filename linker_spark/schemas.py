@@ -73,3 +73,5 @@ LAYERS = pa.schema(
         ("naming", pa.bool_()),
     ]
 )
+# How often a corpus mentions each term of the pairs. Only paths from text have this table.
+TERMS = pa.schema([("term", _TEXT), ("resource", _TEXT), ("count", pa.int64())])

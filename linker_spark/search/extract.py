@@ -35,7 +35,7 @@ def extract_paths(
     resources = [graph.resource for graph in opened]
     refuse_repeated_names(resources)
     pairs = pairs.sort_by([("y", "ascending"), ("x", "ascending")])  # neighbours share lists
-    inputs = {"graphs": [[graph.name, graph.fingerprint] for graph in opened], "pairs": _fingerprint(pairs)}
+    inputs = {"graphs": [[graph.name, graph.fingerprint] for graph in opened], "pairs": pairs_fingerprint(pairs)}
     recorded = {"max_length": settings.max_length, "exact_terms": settings.exact_terms, "strategy": strategy}
     if settings.edge_types is not None:
         recorded["edge_types"] = sorted(settings.edge_types)
@@ -61,7 +61,7 @@ def _lasting_choice(job: SearchJob, pairs: int, strategy: str) -> Choice:
     return Choice(**record.read_json())
 
 
-def _fingerprint(pairs: pa.Table) -> str:
+def pairs_fingerprint(pairs: pa.Table) -> str:
     digest = hashlib.sha256()
     for end in "xy":
         for buffer in text_buffers(whole(pairs[end])):

@@ -32,6 +32,14 @@ class StoredPaths:
     def read_all(self) -> Found:
         return read_parts(self.folder)
 
+    def summary(self) -> str:
+        counts = self.manifest["counts"]
+        lines = [
+            f"{resource}: " + ", ".join(f"{pairs:,} {status}" for status, pairs in statuses.items())
+            for resource, statuses in counts["pairs"].items()
+        ]
+        return "\n".join([*lines, f"Wrote {counts['paths']:,} paths to {self.folder}"])
+
 
 def write_part(folder: Location, name: str, found: Found) -> None:
     for table in FOUND_TABLES:

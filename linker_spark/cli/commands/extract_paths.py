@@ -28,7 +28,4 @@ def run(args: Namespace) -> None:
         strategy=args.strategy,
         overwrite=args.overwrite,
     )
-    counts = stored.manifest["counts"]
-    for resource, statuses in counts["pairs"].items():
-        print(f"{resource}: " + ", ".join(f"{pairs:,} {status}" for status, pairs in statuses.items()))
-    print(f"Wrote {counts['paths']:,} paths to {stored.folder}")
+    print(stored.summary())
