@@ -29,3 +29,9 @@ def add_graph_output(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-index", dest="index", action="store_false", help="do not write the broadcast search's index"
     )
+
+
+def add_search(parser: ArgumentParser) -> None:
+    parser.add_argument("--max-length", type=int, default=8, metavar="N", help="most steps (default: 8)")
+    add_strategy(parser)
+    parser.add_argument("--exact-terms", action="store_true", help="use no fallback for an unknown term")

@@ -11,6 +11,7 @@ import pyarrow as pa
 from linker_spark.errors import LinkerError
 from linker_spark.models.evidence import Evidence, Examples
 from linker_spark.models.options import Option
+from linker_spark.models.sources import Sources
 from linker_spark.provenance import Resource
 from linker_spark.storage import Location
 
@@ -49,6 +50,7 @@ class Verdicts:
     probabilities: np.ndarray | None = None  # pairs × classes
     witnesses: pa.Table | None = None  # rows like `Evidence.paths`: at most one a pair, the one that decided
     reasons: Sequence[str | None] | None = None  # in words; by default, which term or path is missing
+    statuses: pa.Table | None = None  # like `Evidence.statuses`, from a model that searches for itself
 
 
 class Model(ABC):
@@ -83,6 +85,14 @@ class Model(ABC):
     def sweep(cls, training: Training, beta2s: Sequence[float]) -> list[Self]:
         """One model for each β²."""
         return [cls.fit(training.with_options(beta2=beta2)) for beta2 in beta2s]
+
+    def classify(self, evidence: Evidence) -> np.ndarray:
+        """The labels of `predict`, for models that can give them sooner alone."""
+        return self.predict(evidence).labels
+
+    def check(self, sources: Sources) -> None:
+        """Reports anything about the resources that would keep the model from working."""
+        return
 
     def describe(self, resources: Sequence[Resource]) -> list[str]:
         """Lines that tell a person what was learned."""

@@ -1,7 +1,8 @@
 """Pairs together with the paths that join them: the input of every model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linker_spark.arrays import from_numpy, scalar, to_numpy, whole
+from linker_spark.models.path_types import PathTypes, path_types
 from linker_spark.search.settings import FOUND_TABLES, Found
 
 if TYPE_CHECKING:
@@ -64,9 +66,20 @@ class Evidence:
         return self.numbered(self.found.paths)
 
     @cached_property
+    def types(self) -> PathTypes:
+        """The edge types on each row of `paths`."""
+        return path_types(self.paths)
+
+    @cached_property
     def statuses(self) -> pa.Table:
         """The `pairs` table of a paths folder, likewise numbered."""
         return self.numbered(self.found.pairs)
+
+    def parts(self) -> list[Callable[[], Found]]:
+        """Functions that each give some of the paths, perhaps with other pairs', for work on executors."""
+        if all(source.stored for source in self.sources.by_name.values()):
+            return list(self.sources.stored_parts())
+        return [partial(Found, self.found.paths, self.found.pairs, self.found.layers)]
 
     def numbered(self, table: pa.Table) -> pa.Table:
         """Rows about these pairs, with their `pair`, in an order that no partitioning changes."""

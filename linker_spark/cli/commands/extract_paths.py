@@ -9,9 +9,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_repeatable(parser, "--graph", metavar="GRAPH", help="graphs to search (default: wordnet)")
     flags.add_repeatable(parser, "--pairs", required=True, metavar="P", help="pair files or dataset folders")
     flags.add_output(parser, "PATHS")
-    parser.add_argument("--max-length", type=int, default=8, metavar="N", help="most steps (default: 8)")
-    flags.add_strategy(parser)
-    parser.add_argument("--exact-terms", action="store_true", help="use no fallback for an unknown term")
+    flags.add_search(parser)
 
 
 def run(args: Namespace) -> None:

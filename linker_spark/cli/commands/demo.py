@@ -1,0 +1,36 @@
+"""Learn is-a and part-of from the bundled examples and WordNet, and explain a few answers."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+_EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
+_QUESTIONS = {
+    "is-a": [("cat", "animal"), ("wheel", "car"), ("Einstein", "physicist"), ("elefant", "animal")],
+    "part-of": [("wheel", "car"), ("cat", "animal"), ("car", "automobile")],
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--output", default="out/demo", metavar="DIR", help="where to write both runs (default: out/demo)"
+    )
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.evaluation import jobs
+    from linker_spark.evaluation.scoring import describe_metrics
+    from linker_spark.models.prediction import Predictor
+    from linker_spark.pairs import open_dataset
+    from linker_spark.storage import locate
+
+    for relation, questions in _QUESTIONS.items():
+        folder = locate(args.output) / relation
+        trained, metrics = jobs.run(
+            open_dataset(_EXAMPLES / relation), folder, title=relation, overwrite=True
+        )
+        assert metrics is not None
+        predictor = Predictor(trained)
+        print(f"\n== {relation} ==", *trained.describe(), f"Test {describe_metrics(metrics)}", "", sep="\n")
+        print(*(predictor.explain(x, y) for x, y in questions), sep="\n")
+        print(f"\nReport: {args.output}/{relation}/{jobs.EVALUATION}/{jobs.REPORT_FILE}", flush=True)
+    print(f"\nAsk your own: linker explain --model {args.output}/is-a/model violin instrument")

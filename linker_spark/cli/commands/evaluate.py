@@ -1,0 +1,30 @@
+"""Score a model on labelled pairs, and write a report."""
+
+from argparse import ArgumentParser, Namespace
+
+from linker_spark.cli import flags, model_flags
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    model_flags.add_model(parser)
+    parser.add_argument("--pairs", required=True, metavar="FILE", help="labelled pairs")
+    flags.add_output(parser, "DIR")
+    parser.add_argument("--sweep", metavar="DIR", help="an output of `sweep`, whose curves the report draws")
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.evaluation.jobs import REPORT_FILE, evaluate_to_folder, read_curves
+    from linker_spark.evaluation.scoring import describe_metrics
+    from linker_spark.pairs import read_pairs
+    from linker_spark.storage import locate
+
+    metrics = evaluate_to_folder(
+        model_flags.chosen_model(args),
+        read_pairs(args.pairs, labelled=True),
+        args.output,
+        title=locate(args.pairs).name,
+        curves=args.sweep and read_curves(args.sweep),
+        overwrite=args.overwrite,
+        **model_flags.source_keywords(args),
+    )
+    print(describe_metrics(metrics), f"Report: {locate(args.output) / REPORT_FILE}", sep="\n")

@@ -1,0 +1,22 @@
+"""Say whether the relation holds for one pair, and why."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from linker_spark.cli import model_flags
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    # One value a flag, or `--graph wordnet cat animal` would name three graphs.
+    model_flags.add_model(parser, several_values=False)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("x", metavar="X")
+    parser.add_argument("y", metavar="Y")
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.models.prediction import Predictor
+
+    predictor = Predictor(model_flags.chosen_model(args), **model_flags.source_keywords(args))
+    explanation = predictor.explain(args.x, args.y)
+    print(json.dumps(explanation.to_dict(), ensure_ascii=False) if args.json else explanation)

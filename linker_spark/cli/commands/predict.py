@@ -1,0 +1,20 @@
+"""Answer each pair of a file, with the path behind the answer or the reason against it."""
+
+from argparse import ArgumentParser, Namespace
+
+from linker_spark.cli import flags, model_flags
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    model_flags.add_model(parser)
+    parser.add_argument("--pairs", required=True, metavar="P", help="a pair file, dataset folder or Parquet")
+    flags.add_output(parser, "OUT")
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.models.jobs import predict
+
+    model, sources = model_flags.chosen_model(args), model_flags.source_keywords(args)
+    counts = predict(model, args.pairs, args.output, overwrite=args.overwrite, **sources)
+    tally = ", ".join(f"{rows:,} {label}" for label, rows in counts.items())
+    print(f"Wrote {sum(counts.values()):,} predictions to {args.output}: {tally}")

@@ -1,0 +1,111 @@
+"""Flags of the commands that train or apply a model."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from linker_spark.cli import flags
+from linker_spark.models.options import Option
+from linker_spark.models.registry import DEFAULT_METHOD, all_methods
+
+if TYPE_CHECKING:
+    from linker_spark.models.trained import TrainedModel
+
+
+def add_dataset(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--dataset", required=True, metavar="DIR", help="a folder of train, val and test files, or one file"
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for splits and search (default: 0)")
+
+
+def add_training(parser: ArgumentParser) -> None:
+    summaries = (f"{name}: {(cls.__doc__ or '').splitlines()[0]}" for name, cls in all_methods().items())
+    parser.add_argument(
+        "--method",
+        choices=list(all_methods()),
+        default=DEFAULT_METHOD,
+        metavar="METHOD",
+        help=f"(default: {DEFAULT_METHOD}) {'; '.join(summaries)}",
+    )
+    _add_overrides(parser)
+    add_method_options(parser)
+
+
+def add_method_options(parser: ArgumentParser, without: Collection[str] = ()) -> None:
+    group = parser.add_argument_group("settings of the methods in brackets")
+    for name, owners in _options().items():
+        if name in without:
+            continue
+        option = next(iter(owners.values()))
+        defaults = {repr(own.default) for own in owners.values()}
+        default = f" (default: {option.default})" if len(defaults) == 1 and option.default else ""
+        described = f"{option.help}{default} [{', '.join(owners)}]".replace("%", "%%")
+        if option.type is bool:
+            group.add_argument(option.flag, action="store_true", default=None, help=described)
+        elif option.type is list:
+            group.add_argument(
+                option.flag, action="extend", nargs="+", metavar=option.metavar, help=described
+            )
+        else:
+            choices = list(dict.fromkeys(choice for own in owners.values() for choice in own.choices or ()))
+            group.add_argument(
+                option.flag, type=option.type, choices=choices or None, metavar=option.metavar, help=described
+            )
+
+
+def method_options(args: Namespace) -> dict[str, Any]:
+    """Those that the user gave."""
+    return {name: value for name in _options() if (value := getattr(args, name, None)) is not None}
+
+
+def training_keywords(args: Namespace) -> dict[str, Any]:
+    return {"method": args.method, "seed": args.seed, "overrides": args.overrides, **method_options(args)}
+
+
+def add_model(parser: ArgumentParser, *, several_values: bool = True) -> None:
+    parser.add_argument(
+        "--model",
+        required=True,
+        help="a model folder, a whitelist file, or a ready-made whitelist such as basic",
+    )
+    for flag, metavar, meaning in (
+        ("--graph", "GRAPH", "a graph to search, instead of the model's graph of that name"),
+        ("--paths", "PATHS", "paths that are already extracted"),
+        ("--corpus", "P", "text to search, instead of the model's corpus"),
+    ):
+        if several_values:
+            flags.add_repeatable(parser, flag, default=[], metavar=metavar, help=meaning)
+        else:
+            parser.add_argument(flag, action="append", default=[], metavar=metavar, help=meaning)
+    parser.add_argument("--match", choices=["listed", "shortest"], help="instead of the whitelist's own way")
+    _add_overrides(parser)
+
+
+def chosen_model(args: Namespace) -> "TrainedModel":
+    from linker_spark.models.trained import load_model
+
+    trained = load_model(args.model).with_match(args.match)
+    if not args.overrides:
+        return trained
+    from linker_spark.models.training import with_overrides
+    from linker_spark.pairs import read_pairs
+
+    return with_overrides(trained, read_pairs(args.overrides, labelled=True))
+
+
+def source_keywords(args: Namespace) -> dict[str, Any]:
+    return {"graphs": args.graph, "paths": args.paths, "corpus": args.corpus}
+
+
+def _add_overrides(parser: ArgumentParser) -> None:
+    parser.add_argument("--overrides", metavar="FILE", help="labelled pairs whose answers are fixed")
+
+
+def _options() -> dict[str, dict[str, Option]]:
+    """Each option's name, and the methods that take it, the default method's first."""
+    options: dict[str, dict[str, Option]] = {}
+    for name in sorted(all_methods(), key=lambda name: name != DEFAULT_METHOD):
+        for option in all_methods()[name].options:
+            options.setdefault(option.name, {})[name] = option
+    return options

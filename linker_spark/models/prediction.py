@@ -1,0 +1,249 @@
+"""A model applied to pairs, each answer with its path or with the reason that there is none."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from linker_spark import schemas
+from linker_spark.arrays import strings
+from linker_spark.errors import LinkerError
+from linker_spark.graph.store import Graph
+from linker_spark.models.base import Model, Verdicts
+from linker_spark.models.evidence import Evidence, distinct
+from linker_spark.models.sources import Sources, default_sources, open_sources
+from linker_spark.models.trained import TrainedModel, load_model
+from linker_spark.models.wording import readable_path
+from linker_spark.progress import Progress
+from linker_spark.spark import run_tasks
+from linker_spark.storage import Location, Place
+from linker_spark.terms import normalise_queries
+
+if TYPE_CHECKING:
+    from linker_spark.pairs import PairFile
+
+OVERRIDDEN = "overridden"
+UNKNOWN_TERM = "unknown term"
+_PAIRS_AT_ONCE = 200_000
+_UNKNOWN = {"x": (schemas.X_UNKNOWN, schemas.BOTH_UNKNOWN), "y": (schemas.Y_UNKNOWN, schemas.BOTH_UNKNOWN)}
+
+
+@dataclass
+class Answer:
+    """What is said of one pair. The fields up to `y_matched` are the columns that `predict` adds."""
+
+    prediction: bool | str
+    score: float | None = None  # the probability of true, or of the predicted class among many
+    resource: str | None = None
+    path: str | None = None  # the witness, readable
+    steps: list[str] | None = None
+    via: list[str] | None = None
+    reason: str | None = None
+    nearest_path: str | None = None  # for a false pair, the path that came closest
+    x_matched: str | None = None  # what stood in for x, if a fallback was used
+    y_matched: str | None = None
+    unknown: list[str] = field(default_factory=list)  # terms that no resource has
+
+
+@dataclass(frozen=True)
+class Explanation:
+    x: str
+    y: str
+    answer: Answer
+    suggestions: dict[str, list[str]]  # near spellings of each unknown term
+
+    @property
+    def prediction(self) -> bool | str:
+        return self.answer.prediction
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"x": self.x, "y": self.y, **asdict(self.answer), "suggestions": self.suggestions}
+
+    def __str__(self) -> str:
+        answer = self.answer
+        verdict = (
+            ("no", "yes")[answer.prediction] if isinstance(answer.prediction, bool) else answer.prediction
+        )
+        score = "" if answer.score is None else f" (score {answer.score:.2f})"
+        notes = [
+            answer.path and f"{answer.resource}: {answer.path}",
+            answer.reason,
+            answer.nearest_path and f"nearest in {answer.resource}: {answer.nearest_path}",
+            answer.x_matched and f"'{self.x}' was read as '{answer.x_matched}'",
+            answer.y_matched and f"'{self.y}' was read as '{answer.y_matched}'",
+            *(f"for '{term}', did you mean: {', '.join(near)}?" for term, near in self.suggestions.items()),
+        ]
+        return "\n  ".join([f"{self.x} -> {self.y}: {verdict}{score}", *filter(None, notes)])
+
+
+class Predictor:
+    """Safe to share between threads. It starts no JVM unless it is given `scratch` and a large input.
+
+    `graphs`, `paths` and `corpus` replace the resources of the same names that the model recorded.
+    """
+
+    def __init__(
+        self,
+        model: Place | TrainedModel,
+        *,
+        graphs: Sequence[Place | Graph] = (),
+        paths: Sequence[Place] = (),
+        corpus: Sequence[Place] = (),
+        match: str | None = None,
+        scratch: Location | None = None,
+    ) -> None:
+        self.trained = load_model(model).with_match(match)
+        recorded = self.trained.sources
+        self.sources = open_sources(
+            paths=paths, graphs=graphs, corpus=corpus, recorded=recorded, scratch=scratch
+        )
+        if recorded is None and not self.sources.resources:
+            self.sources = default_sources(scratch)
+        for name in self.sources.graph_names:
+            if not self.sources.by_name[name].stored:
+                self.sources.graph(name)  # a missing graph is refused even if no pair would need it
+        self.trained.model.check(self.sources)
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns that `predict` adds."""
+        text, texts = pa.string(), pa.list_(pa.string())
+        prediction = pa.bool_() if self.trained.is_binary else text
+        return pa.schema(
+            {"prediction": prediction, "score": pa.float64(), "resource": text, "path": text}
+            | {"steps": texts, "via": texts, "reason": text, "nearest_path": text}
+            | {"x_matched": text, "y_matched": text}
+        )
+
+    def explain(self, x: str, y: str) -> Explanation:
+        terms = normalise_queries(strings([x, y]))
+        if "" in terms.to_pylist():
+            raise LinkerError("A term is empty.")
+        [answer] = self.answers(
+            Evidence(pa.Table.from_arrays([terms[:1], terms[1:]], ["x", "y"]), self.sources)
+        )
+        near = {term: self._near_spellings(term) for term in answer.unknown}
+        return Explanation(x, y, answer, {term: spellings for term, spellings in near.items() if spellings})
+
+    def predict(self, file: "PairFile") -> pa.Table:
+        """Every row of the file, with `schema`'s columns. A name that is taken gets `linker_` first."""
+        return beside(file.rows, self.predict_terms(file.x, file.y))
+
+    def predict_terms(self, x: pa.Array, y: pa.Array) -> pa.Table:
+        """A row of `schema` for each pair of normalised terms."""
+        pairs, pair_of_row = distinct(x, y)
+        tables, progress = [self.tabulate([])], Progress()
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            if start:
+                progress.report(f"{start:,} of {len(pairs):,} pairs predicted")
+            tables.append(
+                self.tabulate(self.answers(Evidence(pairs.slice(start, _PAIRS_AT_ONCE), self.sources)))
+            )
+        return pa.concat_tables(tables).take(pair_of_row)
+
+    def tabulate(self, answers: Sequence[Answer]) -> pa.Table:
+        return pa.Table.from_pylist([vars(answer) for answer in answers], self.schema)
+
+    def answers(self, evidence: Evidence) -> list[Answer]:
+        model, size = self.trained.model, self.trained.model.pairs_per_task
+        if self.sources.scratch is None or size is None or len(evidence) <= size:
+            return _answer(self.trained, evidence, model.predict(evidence))
+        _ = evidence.found  # fetched once, here, and handed out with the pairs
+        shares = [
+            evidence.take(rows)
+            for rows in np.split(np.arange(len(evidence)), range(size, len(evidence), size))
+        ]
+        verdicts = run_tasks(partial(_predict, model), shares)
+        return [
+            a
+            for share, said in zip(shares, verdicts, strict=True)
+            for a in _answer(self.trained, share, said)
+        ]
+
+    def _near_spellings(self, term: str) -> list[str]:
+        searchers = map(self.sources.searcher, self.sources.graph_names)
+        return list(dict.fromkeys(near for searcher in searchers for near in searcher.near_spellings(term)))[
+            :5
+        ]
+
+
+def added_names(taken: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The names of new columns, changed so that none hides one of the user's."""
+    lowered = {name.lower() for name in taken}
+    added = []
+    for name in names:
+        while name in lowered:
+            name = f"linker_{name}"
+        added.append(name)
+    return added
+
+
+def beside(rows: pa.Table, answers: pa.Table) -> pa.Table:
+    names = [*rows.column_names, *added_names(rows.column_names, answers.column_names)]
+    return pa.Table.from_arrays([*rows.columns, *answers.columns], names)
+
+
+def _predict(model: Model, evidence: Evidence) -> Verdicts:
+    return model.predict(evidence)
+
+
+def _answer(trained: TrainedModel, evidence: Evidence, verdicts: Verdicts) -> list[Answer]:
+    values = trained.values
+    answers = [Answer(values[label]) for label in verdicts.labels.tolist()]
+    if verdicts.probabilities is not None:
+        shown = 1 if trained.is_binary else verdicts.labels
+        for answer, score in zip(
+            answers, verdicts.probabilities[np.arange(len(answers)), shown], strict=True
+        ):
+            answer.score = float(score)
+    for answer, reason in zip(answers, verdicts.reasons or (), strict=False):
+        answer.reason = reason
+    for path in [] if verdicts.witnesses is None else verdicts.witnesses.to_pylist():
+        _show_path(answers[path["pair"]], path, evidence.sources)
+    if trained.model.needs_paths:
+        statuses = defaultdict(list)
+        for status in (evidence.statuses if verdicts.statuses is None else verdicts.statuses).to_pylist():
+            statuses[status["pair"]].append(status)
+        for pair, own in statuses.items():
+            _show_statuses(answers[pair], own)
+    if trained.overrides:
+        for pair, terms in enumerate(zip(*evidence.pairs.to_pydict().values(), strict=True)):
+            if terms in trained.overrides:
+                answers[pair] = Answer(
+                    values[trained.classes.index(trained.overrides[terms])], reason=OVERRIDDEN
+                )
+    return answers
+
+
+def _show_path(answer: Answer, path: dict[str, Any], sources: Sources) -> None:
+    answer.resource = path["resource"]
+    readable = readable_path(path, sources.type_names(path["resource"]))
+    if answer.prediction is False:
+        answer.nearest_path = readable
+    else:
+        answer.path, answer.steps, answer.via = readable, path["steps"], path["via_names"]
+
+
+def _show_statuses(answer: Answer, statuses: list[dict[str, Any]]) -> None:
+    """Fills in what the searches say of the pair's terms."""
+    for status in statuses:
+        if answer.resource in (None, status["resource"]):
+            answer.x_matched = answer.x_matched or status["x_matched"]
+            answer.y_matched = answer.y_matched or status["y_matched"]
+    if answer.resource or any(status["status"] == schemas.FOUND for status in statuses):
+        return
+    unknown = (
+        statuses[0][end] for end, kinds in _UNKNOWN.items() if all(s["status"] in kinds for s in statuses)
+    )
+    answer.unknown = list(dict.fromkeys(unknown))
+    if answer.unknown:
+        missing = f"{UNKNOWN_TERM}: {', '.join(answer.unknown)}"
+    elif any(status["status"] == schemas.NO_PATH for status in statuses):
+        missing = schemas.NO_PATH
+    else:
+        missing = f"{UNKNOWN_TERM}: no one resource has both"
+    answer.reason = answer.reason or missing

@@ -1,0 +1,1 @@
+"""The binary edge model: how a whitelist is matched, stored and learned."""

@@ -1,0 +1,124 @@
+"""Local search from one whitelist. A move drops one type, or adds all that a true pair's path lacks."""
+
+import numba
+import numpy as np
+
+from linker_spark.models.whitelist.objective import TIE_BREAK, Objective
+from linker_spark.models.whitelist.reduction import Problem
+
+_SWEEPS = 40
+_FINAL_HEAT = 0.03
+_PATHS_TRIED_FOR_A_PAIR = 4
+
+
+def anneal(
+    problem: Problem,
+    objective: Objective,
+    priced: np.ndarray,
+    start: np.ndarray,
+    heat: float,
+    seed: list[int],
+) -> np.ndarray:
+    """The best whitelist met while cooling from `heat`, a loss in examples that a move may risk."""
+    random = np.random.default_rng(seed)
+    chain = _Chain(problem, objective, priced, start)
+    pair = problem.paths.pair
+    drops = ~np.flatnonzero(np.diff(problem.type_starts))
+    additions = np.flatnonzero(chain.true[pair])
+    chance = _PATHS_TRIED_FOR_A_PAIR / np.bincount(pair)[pair[additions]]
+    best, best_fitness = start, chain.sweep(drops[:0], np.zeros(0))
+    for temperature in np.geomspace(heat, _FINAL_HEAT, _SWEEPS):
+        moves = random.permutation(np.append(drops, additions[random.random(len(additions)) < chance]))
+        # Paths that lack many types seldom help and are dear to try.
+        reach = random.geometric(0.5, len(moves)) + (0 if chain.listed[~drops].any() else len(priced))
+        fitness = chain.sweep(moves, temperature * random.exponential(size=len(moves)), reach)
+        if fitness > best_fitness:
+            best, best_fitness = chain.listed.copy(), fitness
+    chain = _Chain(problem, objective, priced, best)
+    moves = np.append(additions, drops)
+    while (fitness := chain.sweep(moves, np.zeros(len(moves)), np.full(len(moves), 2))) > best_fitness:
+        best_fitness = fitness + TIE_BREAK / 2
+    return chain.listed
+
+
+class _Chain:
+    """A whitelist, and the counts that let a move be scored from the paths it touches."""
+
+    def __init__(self, problem: Problem, objective: Objective, priced: np.ndarray, start: np.ndarray) -> None:
+        self.problem = problem
+        self.listed = start.copy()
+        self.costs = priced * (objective.type_cost + TIE_BREAK)
+        self.true, self.false = objective.select(problem.rows)
+        self.missing = problem.paths.missing(start)
+        self.passing = np.bincount(problem.paths.pair[self.missing == 0], minlength=len(self.true))
+        self.counts = np.array(objective.select(problem.settled + problem.rows[self.passing > 0].sum(axis=0)))
+        positives = max(1, objective.select(problem.totals)[0])
+        self.formula = np.array([objective.beta2, objective.beta2 * positives, objective.false_weight], float)
+
+    def sweep(self, moves: np.ndarray, allowances: np.ndarray, reach: np.ndarray | None = None) -> float:
+        """Tries the moves in turn, and returns the fitness reached."""
+        problem, paths = self.problem, self.problem.paths
+        score = _try_moves(
+            moves,
+            allowances,
+            moves if reach is None else reach,
+            (paths.pair, paths.starts, paths.sizes, paths.types, problem.type_starts, problem.type_paths),
+            (self.true, self.false, self.costs, self.formula),
+            (self.listed, self.missing, self.passing, self.counts),
+            np.empty(len(self.listed), np.int64),
+        )
+        return score - self.costs[self.listed].sum()
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _try_moves(
+    moves: np.ndarray,
+    allowances: np.ndarray,
+    reach: np.ndarray,
+    index: tuple,
+    goal: tuple,
+    state: tuple,
+    flipped: np.ndarray,
+) -> float:
+    """A move is a path to complete, or the complement of a type to drop. Returns F_β."""
+    pair_of, starts, sizes, types, type_starts, type_paths = index
+    true, false, costs, formula = goal
+    listed, missing, passing, counts = state
+    gain, base, weight = 1 + formula[0], formula[1] + 1e-12, formula[2]
+    found, wrong = counts[0], counts[1]
+    for i in range(len(moves)):
+        move, size = moves[i], 0
+        if move < 0:
+            if listed[~move]:
+                flipped[0], size = ~move, 1
+        elif passing[pair_of[move]] == 0 and missing[move] <= reach[i]:
+            for entry in range(starts[move], starts[move] + sizes[move]):
+                if not listed[types[entry]]:
+                    flipped[size] = types[entry]
+                    size += 1
+        if size == 0:
+            continue
+        scale = base + found + weight * wrong
+        before = gain * found / scale
+        for _ in range(2):  # the second pass undoes the first
+            cost = 0.0
+            for k in range(size):
+                edge_type = flipped[k]
+                change = -1 if listed[edge_type] else 1
+                listed[edge_type] = change > 0
+                cost += change * costs[edge_type]
+                edge = 0 if change > 0 else 1
+                for entry in range(type_starts[edge_type], type_starts[edge_type + 1]):
+                    path = type_paths[entry]
+                    missing[path] -= change
+                    if missing[path] == edge:
+                        pair = pair_of[path]
+                        passing[pair] += change
+                        if passing[pair] == 1 - edge:
+                            found += change * true[pair]
+                            wrong += change * false[pair]
+            after = gain * found / (base + found + weight * wrong)
+            if (after - before - cost) * scale > -allowances[i]:
+                break
+    counts[0], counts[1] = found, wrong
+    return gain * found / (base + found + weight * wrong)

@@ -1,0 +1,100 @@
+"""Plain whitelist files: lines of `[resource TAB]edge type`."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from linker_spark.errors import LinkerError
+from linker_spark.models.path_types import EdgeType
+from linker_spark.models.sources import Sources
+from linker_spark.models.whitelist.matching import EVERY_RESOURCE
+from linker_spark.models.wording import step_key
+from linker_spark.progress import log
+from linker_spark.steps import FIRST_MARK, LAST_MARK, SAME_CONCEPT, SAME_TERM
+from linker_spark.storage import Location, locate
+
+WHITELIST_FILE = "whitelist.txt"
+_READY_MADE = Path(__file__).parents[2] / "data" / "whitelists"
+_LARGEST_FILE = 64 << 20
+# Editors turn tabs into spaces, and a graph's step is easy to tell from the name before it.
+_SPACED = re.compile(r"([^-^<\s]\S*) +(\^?<?-.+->?\$?|\$|same concept)")
+
+
+def ready_made() -> dict[str, Location]:
+    return {file.stem: locate(file) for file in sorted(_READY_MADE.glob("*.txt"))}
+
+
+def read_whitelist(file: Location) -> frozenset[EdgeType]:
+    """Blank lines and lines that start with `#` are skipped."""
+    if file.size() > _LARGEST_FILE:
+        raise LinkerError(f"{file} is over {_LARGEST_FILE >> 20} MB, too large to be a whitelist.")
+    try:
+        lines = file.read_bytes().decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise LinkerError(f"{file} is not UTF-8 text, so it is not a whitelist.") from None
+    types = set()
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not line or line.startswith("#"):
+            continue
+        spaced = _SPACED.fullmatch(line)
+        fields = list(spaced.groups()) if spaced else [field.strip() for field in re.split("\t+", line)]
+        if len(fields) > 2:
+            raise LinkerError(
+                f"{file}, line {number}: expected an edge type, with or without a resource and a tab "
+                f"before it, but found {len(fields)} fields."
+            )
+        types.add((fields[0] if len(fields) == 2 else EVERY_RESOURCE, fields[-1]))
+    return frozenset(types)
+
+
+def format_whitelist(types: Iterable[EdgeType]) -> str:
+    return "".join("\t".join(filter(None, entry)) + "\n" for entry in in_reading_order(types))
+
+
+def in_reading_order(types: Iterable[EdgeType]) -> list[EdgeType]:
+    """By resource, then as on a path: first steps, middle ones, last ones."""
+
+    def place(entry: EdgeType) -> tuple[object, ...]:
+        resource, edge_type = entry
+        key = step_key(edge_type)
+        return (
+            resource,
+            not key,
+            not edge_type.startswith(FIRST_MARK),
+            edge_type.endswith(LAST_MARK),
+            key or "",
+            edge_type,
+        )
+
+    return sorted(types, key=place)
+
+
+def report_unmatched(types: frozenset[EdgeType], sources: Sources) -> None:
+    """Warns of each line that no path could use, and refuses a list of nothing else."""
+    keys = {name: step_keys(sources, name) for name in sources.by_name}
+
+    def matches(resource: str, edge_type: str) -> bool:
+        return any(
+            known is None or can_occur(edge_type, known)
+            for name, known in keys.items()
+            if resource in (name, EVERY_RESOURCE)
+        )
+
+    unmatched = format_whitelist(entry for entry in types if not matches(*entry)).splitlines()
+    where = ", ".join(keys)
+    if unmatched and len(unmatched) == len(types):
+        raise LinkerError(
+            f"No line of the whitelist matches an edge type in {where}; the first is '{unmatched[0]}'."
+        )
+    for line in unmatched:
+        log.warning("The whitelist's line '%s' matches no edge type in %s.", line, where)
+
+
+def can_occur(edge_type: str, keys: Collection[str]) -> bool:
+    return edge_type in (SAME_TERM, SAME_CONCEPT) or step_key(edge_type) in keys
+
+
+def step_keys(sources: Sources, name: str) -> set[str] | None:
+    """None where any step may occur: in a corpus, or in a graph of which only paths are at hand."""
+    relations = sources.relations(name)
+    return None if relations is None else set(relations["key"].to_pylist())

@@ -1,0 +1,153 @@
+"""Whether a whitelist accepts a pair, by which path, and if not then why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linker_spark import schemas
+from linker_spark.arrays import from_numpy, scalar, strings, to_numpy
+from linker_spark.models.base import Verdicts
+from linker_spark.models.evidence import Evidence, first_of_each_pair
+from linker_spark.models.path_types import EdgeType
+from linker_spark.models.sources import Sources
+from linker_spark.models.wording import readable_type
+from linker_spark.search.layers import accepted_paths
+from linker_spark.search.settings import Found
+
+LISTED = "listed"
+SHORTEST = "shortest"
+EVERY_RESOURCE = ""
+GENEROUS_LENGTH = 16
+BLOCKED = "blocked by"
+TOO_LONG = "too long"
+
+
+def search_listed(
+    sources: Sources, name: str, pairs: pa.Table, types: frozenset[str], max_length: int
+) -> Found:
+    """For each pair, one shortest path of those types in the named graph."""
+    settings = sources.by_name[name].search_settings
+    return sources.search(
+        name, pairs, replace(settings, max_length=max_length, edge_types=types, witness_only=True)
+    )
+
+
+def accepted_in_layers(layers: pa.Table, name: str, types: frozenset[str]) -> pa.Table:
+    return accepted_paths(layers.filter(pc.equal(layers["resource"], scalar(name))), types)
+
+
+@dataclass(frozen=True)
+class Matcher:
+    types: frozenset[EdgeType]
+    match: str
+    max_lengths: Mapping[str, int]
+
+    def types_in(self, name: str) -> frozenset[str]:
+        return frozenset(
+            edge_type for resource, edge_type in self.types if resource in (name, EVERY_RESOURCE)
+        )
+
+    def accepts(self, evidence: Evidence) -> np.ndarray:
+        return _has_row(self._accepted(evidence)[0], len(evidence))
+
+    def witnesses(self, evidence: Evidence) -> pa.Table:
+        """The shortest accepted path of each pair that has one."""
+        return _shortest(self._accepted(evidence)[0])
+
+    def verdicts(self, evidence: Evidence) -> Verdicts:
+        accepted, statuses = self._accepted(evidence)
+        labels = _has_row(accepted, len(evidence))
+        rejected = np.flatnonzero(~labels)
+        rest = evidence.take(rejected)
+        reasons: list[str | None] = [None] * len(evidence)
+        nearest = self._nearest(rest)
+        for pair, reason in zip(
+            rejected[to_numpy(nearest["pair"])], self._reasons(rest, nearest), strict=True
+        ):
+            reasons[pair] = reason
+        statuses = statuses.filter(from_numpy(labels[to_numpy(statuses["pair"])]))
+        return Verdicts(
+            labels.astype(int),
+            witnesses=pa.concat_tables(
+                [_shortest(accepted), _renumbered(nearest.drop_columns("row"), rejected)]
+            ),
+            reasons=reasons,
+            statuses=pa.concat_tables([statuses, _renumbered(rest.statuses, rejected)]),
+        )
+
+    def _accepted(self, evidence: Evidence) -> tuple[pa.Table, pa.Table]:
+        """Accepted paths, and the statuses of the searches behind them."""
+        sources = evidence.sources
+        if self.match == SHORTEST:
+            return self._accepted_as_stored(evidence), evidence.statuses
+        searches = [
+            search_listed(sources, name, evidence.pairs, self.types_in(name), self._max_length(name))
+            for name in sources.graph_names
+            if self.types_in(name)
+        ]
+        paths, statuses = (
+            [evidence.numbered(pa.concat_tables([pa.Table.from_batches([], schema), *tables]))]
+            for schema, tables in (
+                (schemas.PATHS, [found.paths for found in searches]),
+                (schemas.PAIRS, [found.pairs for found in searches]),
+            )
+        )
+        if corpora := [name for name in sources.by_name if name not in sources.graph_names]:
+            stored = self._accepted_as_stored(evidence)
+            paths.append(stored.filter(pc.is_in(stored["resource"], strings(corpora))))
+        return pa.concat_tables(paths), statuses[0]
+
+    def _accepted_as_stored(self, evidence: Evidence) -> pa.Table:
+        passing = evidence.types.count(self._unlisted(evidence)) == 0
+        if self.match == SHORTEST:
+            passing |= evidence.types.synonymous
+        accepted = [evidence.paths.filter(from_numpy(passing))]
+        layers = evidence.found.layers
+        for name in layers["resource"].unique().to_pylist():
+            accepted.append(evidence.numbered(accepted_in_layers(layers, name, self.types_in(name))))
+        return pa.concat_tables(accepted)
+
+    def _max_length(self, name: str) -> int:
+        return self.max_lengths.get(name, GENEROUS_LENGTH)
+
+    def _unlisted(self, evidence: Evidence) -> np.ndarray:
+        vocabulary = evidence.types.vocabulary
+        return np.array([self.types.isdisjoint([(r, t), (EVERY_RESOURCE, t)]) for r, t in vocabulary], bool)
+
+    def _nearest(self, evidence: Evidence) -> pa.Table:
+        """Each pair's path with the fewest unlisted steps, and its `row` in the evidence."""
+        rows = evidence.paths.append_column("row", from_numpy(np.arange(len(evidence.paths))))
+        return first_of_each_pair(
+            rows, evidence.types.count(self._unlisted(evidence)), evidence.types.lengths
+        )
+
+    def _reasons(self, evidence: Evidence, nearest: pa.Table) -> list[str]:
+        types, unlisted = evidence.types, self._unlisted(evidence)
+        names = [readable_type(step, evidence.sources.type_names(name)) for name, step in types.vocabulary]
+        rows = to_numpy(nearest["row"])
+        blocking = unlisted[types.type] & np.isin(types.path, rows)
+        blockers: dict[int, dict[str, None]] = {}
+        for row, number in zip(types.path[blocking].tolist(), types.type[blocking].tolist(), strict=True):
+            blockers.setdefault(row, {})[names[number]] = None
+        return [
+            f"{BLOCKED} {', '.join(blockers[row])}"
+            if row in blockers
+            else f"{TOO_LONG}: the model allows {self._max_length(name)} steps in {name}"
+            for row, name in zip(rows.tolist(), nearest["resource"].to_pylist(), strict=True)
+        ]
+
+
+def _has_row(table: pa.Table, pairs: int) -> np.ndarray:
+    return np.bincount(to_numpy(table["pair"]), minlength=pairs) > 0
+
+
+def _shortest(paths: pa.Table) -> pa.Table:
+    return first_of_each_pair(paths, to_numpy(pc.list_value_length(paths["steps"])))
+
+
+def _renumbered(table: pa.Table, numbers: np.ndarray) -> pa.Table:
+    pair = from_numpy(numbers[to_numpy(table["pair"])].astype(np.int32))
+    return table.set_column(table.column_names.index("pair"), "pair", pair)
