@@ -1,0 +1,65 @@
+"""Find the dependency paths that join pairs in a corpus, or without --pairs harvest is-a pairs from it."""
+
+from argparse import ArgumentParser, Namespace
+
+from linker_spark.cli.flags import add_output, add_repeatable
+from linker_spark.corpus.settings import TextSettings
+from linker_spark.errors import LinkerError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_repeatable(
+        parser,
+        "--corpus",
+        required=True,
+        metavar="P",
+        help="files or folders of plain text, JSON lines, Parquet, WikiExtractor output or CoNLL-U",
+    )
+    add_repeatable(parser, "--pairs", metavar="P", help="pair files, dataset folders or Parquet")
+    add_output(parser, "PATHS")
+    parser.add_argument("--name", help="the corpus's name as a resource (default: its folder's)")
+    parser.add_argument(
+        "--spacy-model",
+        default=TextSettings.spacy_model,
+        metavar="NAME_OR_DIR",
+        help="the parser (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--text-column",
+        default=TextSettings.text_column,
+        metavar="C",
+        help="the text's field in JSON lines or Parquet (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--max-length",
+        type=int,
+        default=TextSettings.max_length,
+        metavar="N",
+        help="the most nodes in a path besides x and y (default: %(default)s)",
+    )
+    harvest = parser.add_argument_group("without --pairs")
+    harvest.add_argument("--rank", type=int, metavar="N", help="of the SVD of the PPMI scores (default: 50)")
+    harvest.add_argument(
+        "--min-count", type=int, metavar="N", help="sentences that a pair needs to be a triple (default: 1)"
+    )
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.corpus.extract import extract_text_paths
+    from linker_spark.corpus.store import Corpus
+    from linker_spark.pairs import distinct_pairs, read_pairs
+
+    settings = TextSettings(args.spacy_model, args.text_column, args.max_length)
+    corpus = Corpus.open(args.corpus, args.name)
+    scoring = {name: value for name in ("rank", "min_count") if (value := getattr(args, name)) is not None}
+    if not args.pairs:
+        from linker_spark.corpus.harvest import harvest_is_a
+
+        manifest = harvest_is_a(corpus, args.output, settings=settings, overwrite=args.overwrite, **scoring)
+        print(f"{manifest['counts']['triples']:,} is-a triples in {args.output.rstrip('/')}/triples")
+        return
+    if scoring:
+        raise LinkerError("--rank and --min-count apply without --pairs. To leave out rare paths, see train.")
+    pairs = distinct_pairs(map(read_pairs, args.pairs))
+    stored = extract_text_paths(corpus, pairs, args.output, settings=settings, overwrite=args.overwrite)
+    print(stored.summary())
