@@ -13,11 +13,13 @@ setup(
     packages=find_packages(include=["linker_spark*"]),
     package_data={"": ["py.typed", "*.html", "*.css", "*.js", "*.toml"], "linker_spark": ["data/**/*"]},
     install_requires=[
+        "msgspec>=0.19",
         "numba>=0.61",
         "numpy>=1.26",
         "pandas>=2.2,<3",
         "psutil>=5.9",
         "pyarrow>=18",
+        "pyoxigraph>=0.5",
         "pyspark>=3.5",
         "rapidfuzz>=3",
         "scipy>=1.11",
@@ -25,7 +27,8 @@ setup(
     extras_require={
         "dev": ["chispa", "hypothesis", "mypy", "networkx", "pytest", "ruff", "types-psutil"],
         "text": ["safetensors>=0.4", "sentence-transformers>=3", "spacy>=3.7,<4", "torch>=2.2"],
-        "benchmarks": ["ladybug", "networkit"],
+        "graphframes": ["graphframes-py>=0.12"],
+        "benchmarks": ["ladybug", "networkit", "orjson"],
     },
     entry_points={"console_scripts": ["linker = linker_spark.cli.main:main"]},
 )

@@ -1,12 +1,10 @@
 """What every reader hands to the build step: edges between keys, and names for those keys."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 LABEL, ALIAS = "label", "alias"
 # Of a concept's names, the one with the lowest preference is shown, then the shortest, then the first.
@@ -41,5 +39,11 @@ STAGED_TABLES = {"edges": EDGES, "names": NAMES, "notes": NOTES}
 class Facts:
     """Both may hold repeats."""
 
-    edges: "DataFrame"
-    names: "DataFrame"
+    edges: DataFrame
+    names: DataFrame
+
+
+def concept_edges(links: DataFrame) -> DataFrame:
+    """Edges between concepts, from `src`, `type` and `dst`."""
+    unset = dict.fromkeys(("src_is_term", "dst_is_term", "naming"), F.lit(False))
+    return links.withColumns(unset | {"rank": F.lit(None).cast("int")}).select(*EDGES.names)

@@ -56,8 +56,8 @@ def read_blocks(piece: Piece, sink: Sink) -> Iterator[tuple[bytes, np.ndarray, i
             return
 
 
-def read_lines(piece: Piece, sink: Sink, *, comment: str | None = None) -> Iterator[Lines]:
-    """The lines that hold something, without their line ends."""
+def read_lines(piece: Piece, sink: Sink, *, ignored: tuple[str, ...] = ()) -> Iterator[Lines]:
+    """The lines that hold something and do not start as `ignored` ones do, without their line ends."""
     for block, offsets, first in read_blocks(piece, sink):
         count = len(offsets) - 1
         raw = pa.Array.from_buffers(pa.binary(), count, [None, pa.py_buffer(offsets), pa.py_buffer(block)])
@@ -70,8 +70,8 @@ def read_lines(piece: Piece, sink: Sink, *, comment: str | None = None) -> Itera
             lines = lines.require(readable, NOT_UTF8, sink)
             text = lines.text.cast(pa.string())
         empty = pc.ascii_is_space(text)
-        if comment:
-            empty = pc.or_(empty, pc.starts_with(text, comment))
+        for start in ignored:
+            empty = pc.or_(empty, pc.starts_with(text, start))
         lines = Lines(pc.ascii_rtrim(text, "\r\n"), lines.numbers).filter(pc.invert(empty))
         lines = lines.filter(pc.greater(pc.binary_length(lines.text), 0))
         sink.tally.records += len(lines)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linker_spark.errors import LinkerError
+from linker_spark.resources.columns import distinct
 from linker_spark.resources.files import InputFile
 from linker_spark.resources.lines import read_lines, split_fields
 from linker_spark.resources.pieces import Piece
@@ -14,7 +15,7 @@ from linker_spark.resources.reader import Inputs, Job
 from linker_spark.resources.settings import ReadSettings, defaults
 from linker_spark.resources.sink import Sink
 
-EXPECTS = "a folder with NAMEEntities.txt, NAMEProperties.txt and NAME-l2r.txt"
+EXPECTS = "a folder of *Entities.txt, *Properties.txt and *-l2r.txt (for one file, see linker-triplets)"
 _ENDINGS = ("Entities.txt", "Properties.txt", "-l2r.txt")
 
 
@@ -50,7 +51,7 @@ def _read(entities: InputFile, properties: InputFile, piece: Piece, sink: Sink) 
         lines.require(known, "a number that is no entity or property", sink)
         src, dst, type = (column.filter(known) for column in (src, dst, type))
         if sink.settings.limit:
-            sink.terms(pc.unique(pa.chunked_array([src, dst])))
+            sink.terms(distinct(src, dst))
         sink.edges(src, type, dst, of_terms=True, naming=are_naming(type))
 
 

@@ -1,7 +1,9 @@
 """What a reader module provides.
 
 `EXPECTS` describes its input, for errors. `plan(inputs, settings)` says how each file is to be read.
-If facts on different lines bear on each other, `refine(facts, notes, settings)` joins them in Spark.
+A reader that takes notes, because facts on different lines bear on each other, joins them in Spark in
+`refine(facts, notes, settings)`, which returns the edges. One whose dumps have a closing line has
+`report_unclosed(file)`.
 """
 
 from collections.abc import Callable, Sequence

@@ -10,7 +10,11 @@ from typing import Any
 
 from linker_spark.errors import LinkerError
 
-FORMATS = ("wordnet", "linker", "triples")
+FORMATS = (
+    *("triples", "taxonomy", "rdf"),
+    *("wikidata", "dbpedia", "yago", "freebase", "conceptnet"),
+    *("wordnet", "wn-lmf", "linker", "linker-triplets"),
+)
 ENDED = "_ended"  # ends the key of the edge type that holds a property's former values
 
 
@@ -44,11 +48,16 @@ class ReadSettings:
                 offered = ", ".join(groups) or "nothing"
                 raise LinkerError(f"--include {name}: --format {self.format} can include {offered}.")
 
-    def left_out(self, what: str) -> list[str]:
-        """The `properties` or `classes` that the format drops and the user has not asked for."""
+    def leaves_out(self, what: str, key: str) -> bool:
+        """Whether the format's defaults drop this one of its `properties` or `classes`."""
         own = defaults(self.format)
-        optional = (group for name, group in own.get("optional", {}).items() if name not in self.include)
-        return [item for group in (own.get("dropped", {}), *optional) for item in group.get(what, [])]
+        for name, group in own.get("optional", {}).items():
+            if matches(key, group.get(what, [])):
+                return name not in self.include
+        for pattern in reversed(own.get("dropped", {}).get(what, [])):
+            if fnmatchcase(key, pattern.removeprefix("!")):
+                return not pattern.startswith("!")
+        return False
 
     def keeps(self, key: str, *, naming: bool = False) -> bool:
         """Whether edges of this type go into the graph. A list to keep does not cut off the terms."""
@@ -56,7 +65,7 @@ class ReadSettings:
             return False
         if matches(key, self.keep_properties):
             return True
-        return naming or not (self.keep_properties or matches(key, self.left_out("properties")))
+        return naming or not (self.keep_properties or self.leaves_out("properties", key))
 
 
 def matches(key: str, patterns: tuple[str, ...] | list[str]) -> bool:

@@ -25,6 +25,7 @@ _ROWS_PER_FILE = 1_000_000
 class Tally:
     lines: int = 0
     records: int = 0  # the lines that are neither empty nor comments
+    unclosed: int = 0  # lines that open a dump, less lines that close one
     rejected: Counter[str] = field(default_factory=Counter)  # malformed
     skipped: Counter[str] = field(default_factory=Counter)  # well-formed, and left out on purpose
     samples: list[tuple[int, str, str]] = field(default_factory=list)  # line, reason, text

@@ -41,9 +41,11 @@ class Staged:
             spark.read.schema(spark_schema(schema)).parquet((self.folder / table).spark_uri)
             for table, schema in STAGED_TABLES.items()
         )
-        refine = getattr(reader_of(self.settings), "refine", None)
-        if refine and (self.folder / "notes").size():
-            return refine(Facts(edges, names), notes, self.settings)
+        if (self.folder / "notes").size():
+            # Written out, because the build step reads the edges three times.
+            refined = (self.folder / "refined").spark_uri
+            reader_of(self.settings).refine(Facts(edges, names), notes, self.settings).write.parquet(refined)
+            edges = spark.read.schema(edges.schema).parquet(refined)
         return Facts(edges, names)
 
 
@@ -65,8 +67,12 @@ def stage(inputs: Inputs, settings: ReadSettings, scratch: Location, progress: P
         by_job.setdefault(job, []).append(tally)
     for job, own in by_job.items():
         _add_file(staged, job.file, own)
+    report_unclosed = getattr(reader_of(settings), "report_unclosed", None)
+    # Summed over all files, since a dump may have been cut into several.
+    if report_unclosed and sum(tally.unclosed for tally in tallies) > 0 and not settings.limit:
+        report_unclosed(next(job.file for job, own in by_job.items() if sum(t.unclosed for t in own) > 0))
     progress.report(f"read {staged.records:,} records")
-    if not (staged.folder / "edges").exists():
+    if not any((staged.folder / table).exists() for table in ("edges", "notes")):
         raise no_edges(staged)
     for table in STAGED_TABLES:
         (staged.folder / table / "_empty").write_text("")  # Spark refuses a missing folder

@@ -3,8 +3,8 @@
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from linker_spark.resources.columns import distinct
 from linker_spark.resources.reader import Inputs, Job
 from linker_spark.resources.rows import Columns, table_job
 from linker_spark.resources.settings import ReadSettings
@@ -45,5 +45,5 @@ def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
 def _take_triples(sink: Sink, src: pa.Array, type: pa.Array, dst: pa.Array, *, ids_are_terms: bool) -> None:
     sink.edges(src, type, dst)
     if ids_are_terms:
-        ids = pc.unique(pa.chunked_array([src, dst]))
+        ids = distinct(src, dst)
         sink.labels(ids, ids)

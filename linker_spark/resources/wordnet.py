@@ -54,12 +54,17 @@ def read_exceptions(inputs: Inputs) -> pa.Table:
     return pa.table({"form": normalise(form), "lemma": normalise(lemma), "pos": pos})
 
 
+def name_types(sink: Sink) -> None:
+    pointers = defaults("wordnet")["pointers"].values()
+    sink.names([TO_SENSE, *(own["key"] for own in pointers)], ["sense", *(own["name"] for own in pointers)])
+
+
 def _read(files: dict[str, InputFile], part: str, piece: Piece, sink: Sink) -> None:
     synsets = list(_read_synsets(piece, sink))
     _add_senses(synsets, _read_ranks(files.get(f"index.{part}"), sink.aside()), sink)
 
+    name_types(sink)
     types = defaults("wordnet")["pointers"]
-    sink.names(*zip((TO_SENSE, "sense"), *types.values(), strict=True))
     semantic, lexical = [], []
     for synset in synsets:
         for symbol, target, own_word, other_word in synset.pointers:
@@ -67,9 +72,9 @@ def _read(files: dict[str, InputFile], part: str, piece: Piece, sink: Sink) -> N
             if symbol not in types or (symbol in "=&" and synset.category == "a" and part == "adj"):
                 continue
             if own_word:
-                lexical.append((synset.words[own_word - 1], types[symbol][0], target, other_word))
+                lexical.append((synset.words[own_word - 1], types[symbol]["key"], target, other_word))
             else:
-                semantic.append((synset.key, types[symbol][0], target))
+                semantic.append((synset.key, types[symbol]["key"], target))
     if semantic:
         sink.edges(*zip(*semantic, strict=True))
     _add_lexical(lexical, files, sink)
@@ -110,7 +115,7 @@ def _add_lexical(pointers: list[tuple[str, str, str, int]], files: dict[str, Inp
 
 
 def _read_synsets(piece: Piece, sink: Sink, offsets: set[str] | None = None) -> Iterator[_Synset]:
-    for lines in read_lines(piece, sink, comment=_LICENCE_INDENT):
+    for lines in read_lines(piece, sink, ignored=(_LICENCE_INDENT,)):
         for number, line in lines:
             if offsets is None or line[:8] in offsets:
                 try:
@@ -140,7 +145,7 @@ def _key(offset: str, category: str) -> str:
 def _read_ranks(index: InputFile | None, sink: Sink) -> dict[tuple[str, str], int]:
     """An index line ends with its lemma's synsets, the commonest sense first."""
     ranks = {}
-    for lines in read_lines(Piece(index), sink, comment=_LICENCE_INDENT) if index else ():
+    for lines in read_lines(Piece(index), sink, ignored=(_LICENCE_INDENT,)) if index else ():
         for number, line in lines:
             try:
                 lemma, category, count, *rest = line.split()
