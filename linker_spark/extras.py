@@ -12,11 +12,15 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 
+class MissingExtraError(LinkerError):
+    """A library of an optional extra is not installed."""
+
+
 def import_text_extra(module: str) -> ModuleType:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise LinkerError(
+        raise MissingExtraError(
             f"This needs {error.name}, from the text extra: pip install 'linker-spark[text]'"
         ) from None
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from linker_spark.cli import flags
+from linker_spark.evaluation import GITHUB
 from linker_spark.models.options import Option
 from linker_spark.models.registry import DEFAULT_METHOD, all_methods
 
@@ -16,6 +17,19 @@ def add_dataset(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dataset", required=True, metavar="DIR", help="a folder of train, val and test files, or one file"
     )
+    add_seed(parser)
+
+
+def add_mirror(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--mirror",
+        default=GITHUB,
+        metavar="URL",
+        help="what serves OWNER/REPOSITORY/COMMIT/PATH (default: %(default)s)",
+    )
+
+
+def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for splits and search (default: 0)")
 
 

@@ -13,12 +13,22 @@ from linker_spark.models.methods.whitelist import Whitelist
 from linker_spark.models.path_types import path_types
 from linker_spark.models.prediction import OVERRIDDEN, UNKNOWN_TERM, Answer
 from linker_spark.models.whitelist.files import in_reading_order
-from linker_spark.models.whitelist.matching import BLOCKED, EVERY_RESOURCE, SHORTEST, TOO_LONG
+from linker_spark.models.whitelist.matching import (
+    BLOCKED,
+    BLOCKER_SEPARATOR,
+    EVERY_RESOURCE,
+    SHORTEST,
+    TOO_LONG,
+)
 from linker_spark.search.choice import AUTO, choose
 
+NOT_COVERED = "Not covered: a term is unknown"
+NO_PATH = "No path joins the terms"
+ONE_TYPE_SHORT = "A path needs one unlisted type"
+SEVERAL_TYPES_SHORT = "Every path needs several unlisted types"
 _CAUSES = {
-    UNKNOWN_TERM: "Not covered: a term is unknown",
-    schemas.NO_PATH: "No path joins the terms",
+    UNKNOWN_TERM: NOT_COVERED,
+    schemas.NO_PATH: NO_PATH,
     TOO_LONG: "A listed path is too long",
     OVERRIDDEN: "Overridden",
 }
@@ -89,6 +99,5 @@ def analysed_metrics(evaluation: Evaluation) -> dict[str, Any]:
 def _cause(answer: Answer) -> str:
     reason = answer.reason or ""
     if reason.startswith(BLOCKED):
-        several = ">, " in reason or "-, " in reason or "$, " in reason
-        return "Every path needs several unlisted types" if several else "A path needs one unlisted type"
+        return SEVERAL_TYPES_SHORT if BLOCKER_SEPARATOR in reason else ONE_TYPE_SHORT
     return next((cause for start, cause in _CAUSES.items() if reason.startswith(start)), "Scored too low")

@@ -1,9 +1,9 @@
 """Pairs together with the paths that join them: the input of every model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -46,6 +46,7 @@ class Evidence:
         self.pairs = pairs
         self.sources = sources
         self._found = found
+        self.derived: dict[Hashable, Any] = {}  # features that several models of these pairs can share
 
     def __len__(self) -> int:
         return self.pairs.num_rows

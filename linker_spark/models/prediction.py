@@ -19,6 +19,7 @@ from linker_spark.models.sources import Sources, default_sources, open_sources
 from linker_spark.models.trained import TrainedModel, load_model
 from linker_spark.models.wording import readable_path
 from linker_spark.progress import Progress
+from linker_spark.search.stored import StoredPaths
 from linker_spark.spark import run_tasks
 from linker_spark.storage import Location, Place
 from linker_spark.terms import normalise_queries
@@ -91,7 +92,7 @@ class Predictor:
         model: Place | TrainedModel,
         *,
         graphs: Sequence[Place | Graph] = (),
-        paths: Sequence[Place] = (),
+        paths: Sequence[Place | StoredPaths] = (),
         corpus: Sequence[Place] = (),
         match: str | None = None,
         scratch: Location | None = None,

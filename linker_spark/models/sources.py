@@ -49,8 +49,10 @@ class Sources:
         self.scratch = scratch
         self._graphs: dict[str, Graph] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Sources, (list(self.by_name.values()),)  # an executor cannot start Spark jobs
+    def __getstate__(self) -> dict[str, Any]:
+        """An executor cannot start Spark jobs, and has the bundled graph in a folder of its own."""
+        graphs = {name: graph for name, graph in self._graphs.items() if not graph.is_bundled}
+        return vars(self) | {"scratch": None, "_graphs": graphs}
 
     @property
     def resources(self) -> list[Resource]:

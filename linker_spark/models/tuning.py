@@ -69,10 +69,16 @@ def choose(training: Training, true: np.ndarray, false: np.ndarray) -> int:
     return int(best)
 
 
-def choose_threshold(training: Training, scores: np.ndarray) -> float:
-    """Where to cut held-out scores, one for each row: a pair is true from this score up."""
-    thresholds, true, false = threshold_counts(scores, training.examples.labels)
-    return float(thresholds[choose(training, true, false)])
+def candidate_thresholds(training: Training, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Places to cut held-out probabilities, one for each row, with the true and false rows at or above each.
+
+    Only `min_precision` moves the cut from one half.
+    """
+    labels = training.examples.labels
+    if training.options.get("min_precision") is None:
+        accepted = scores[None] >= 0.5
+        return np.array([0.5]), accepted @ labels, accepted @ (1 - labels)
+    return threshold_counts(scores, labels)
 
 
 def describe_scores(scores: dict[str, Any]) -> str:

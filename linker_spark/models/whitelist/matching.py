@@ -22,6 +22,7 @@ SHORTEST = "shortest"
 EVERY_RESOURCE = ""
 GENEROUS_LENGTH = 16
 BLOCKED = "blocked by"
+BLOCKER_SEPARATOR = " & "
 TOO_LONG = "too long"
 
 
@@ -133,7 +134,7 @@ class Matcher:
         for row, number in zip(types.path[blocking].tolist(), types.type[blocking].tolist(), strict=True):
             blockers.setdefault(row, {})[names[number]] = None
         return [
-            f"{BLOCKED} {', '.join(blockers[row])}"
+            f"{BLOCKED} {BLOCKER_SEPARATOR.join(blockers[row])}"
             if row in blockers
             else f"{TOO_LONG}: the model allows {self._max_length(name)} steps in {name}"
             for row, name in zip(rows.tolist(), nearest["resource"].to_pylist(), strict=True)
