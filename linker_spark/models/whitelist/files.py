@@ -86,8 +86,15 @@ def report_unmatched(types: frozenset[EdgeType], sources: Sources) -> None:
         raise LinkerError(
             f"No line of the whitelist matches an edge type in {where}; the first is '{unmatched[0]}'."
         )
+    middles = (entry for entry in types if entry[1].startswith(("-", "<")) and entry[1][-1] != LAST_MARK)
+    if unmatched and any(matches(*entry) for entry in middles) and _is_ready_made(types):
+        return  # its other lines are for other resources
     for line in unmatched:
         log.warning("The whitelist's line '%s' matches no edge type in %s.", line, where)
+
+
+def _is_ready_made(types: frozenset[EdgeType]) -> bool:
+    return types in map(read_whitelist, ready_made().values())
 
 
 def can_occur(edge_type: str, keys: Collection[str]) -> bool:
