@@ -1,6 +1,8 @@
 """Output folders: written aside, swapped in when whole, and finished by `manifest.json`."""
 
 import json
+import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,6 +18,7 @@ MANIFEST = "manifest.json"
 _PROGRAM = "linker-spark"
 _MARKER = ".linker-spark"  # written first, so that an unfinished folder is known to be ours
 _WORK = "_work"
+_READY = "ready.json"  # names the attempt that is whole and only waits to be swapped in
 
 
 @dataclass
@@ -45,22 +48,23 @@ def write_output(
     its inputs and settings are the same.
     """
     target = locate(place)
-    work = target / _WORK
     request = json.loads(json.dumps({"kind": kind, "inputs": inputs, "settings": settings}))
-    _claim(target)
-    with Lease(target) as lease:
+    with _claimed(target) as lease:
         _finish_swap(target)
         _check_replaceable(target, kind, overwrite)
-        _prepare(target, request, overwrite, resumable)
-        output = Output(work / "new", work / "scratch")
+        resumed = _resumed_attempt(target, request, overwrite) if resumable else None
+        attempt = resumed or _new_attempt(target, request if resumable else None)
+        output = Output(attempt / "new", attempt / "scratch")
         try:
             yield output
         except BaseException as error:
             lease.confirm()
-            if isinstance(error, LinkerError) or not resumable:
-                work.delete()
+            # After a fault in the input, the next run will have other input and must be free to start.
+            if not resumable or (isinstance(error, LinkerError) and not resumed):
+                _discard_work(target)
             raise
         lease.confirm()
+        output.folder.delete_drafts()
         manifest = {
             "program": _PROGRAM,
             "format_version": FORMAT_VERSION,
@@ -68,9 +72,10 @@ def write_output(
             "counts": output.counts,
             "rejected": output.rejected,
             **output.details,
-            "entries": [entry.name for entry in output.folder.children()],
+            "entries": [entry.name for entry in output.folder.children() if entry.name != MANIFEST],
         }
         (output.folder / MANIFEST).write_json(manifest)
+        (target / _WORK / _READY).write_json(attempt.name)
         _finish_swap(target)
 
 
@@ -82,7 +87,7 @@ def read_manifest(place: Place, kind: str | None = None) -> dict[str, Any]:
         raise LinkerError(
             f"{folder} {'is a file' if folder.exists() else 'does not exist'}; expected {wanted}."
         )
-    if _staged_manifest(folder).exists():
+    if (folder / _WORK / _READY).exists():
         with Lease(folder):
             _finish_swap(folder)
     if not (folder / MANIFEST).exists():
@@ -100,16 +105,28 @@ def read_manifest(place: Place, kind: str | None = None) -> dict[str, Any]:
     return manifest
 
 
-def _claim(target: Location) -> None:
-    if (target / _MARKER).exists():
-        return
+@contextmanager
+def _claimed(target: Location) -> Iterator[Lease]:
+    """Holds the folder for this run. A run that fails with nothing to keep leaves no trace."""
     if target.info().is_file:
         raise LinkerError(f"{target} is a file, and an output is a folder. Choose another --output.")
-    if (target / MANIFEST).exists():
+    existed, names = target.exists(), [entry.name for entry in target.children()]
+    if _MARKER not in names and MANIFEST in names:
         read_manifest(target)
-    elif any(not entry.name.startswith(".") for entry in target.children()):
+    elif _MARKER not in names and any(not name.startswith(".") for name in names):
         raise LinkerError(f"{target} holds files that {_PROGRAM} did not write. Choose another --output.")
-    (target / _MARKER).write_text("")
+    try:
+        with Lease(target) as lease:
+            (target / _MARKER).write_text("")
+            try:
+                yield lease
+            finally:
+                if all(entry.name.startswith(".") for entry in target.children()):
+                    (target / _MARKER).delete()
+    finally:
+        if target.is_local and not existed:
+            with suppress(OSError):
+                os.rmdir(target.path)  # only if it is empty
 
 
 def _check_replaceable(target: Location, kind: str, overwrite: bool) -> None:
@@ -124,20 +141,34 @@ def _check_replaceable(target: Location, kind: str, overwrite: bool) -> None:
         raise LinkerError(f"{target} is already finished. Choose another --output or pass --overwrite.")
 
 
-def _prepare(target: Location, request: dict[str, Any], overwrite: bool, resumable: bool) -> None:
-    work = target / _WORK
-    record = work / "request.json"
-    if resumable and record.exists():
-        change = _first_change(record.read_json(), request)
-        if not change:
-            log.info("Resuming the unfinished run in %s", target)
-            return
-        if not overwrite:
-            raise LinkerError(f"{target} {change}. Choose another --output or pass --overwrite.")
-    record.delete()  # first, so that half-deleted work is never resumed
-    work.delete()
-    if resumable:
-        record.write_json(request)
+def _resumed_attempt(target: Location, request: dict[str, Any], overwrite: bool) -> Location | None:
+    record = target / _WORK / "request.json"
+    if not record.exists():
+        return None
+    earlier = record.read_json()
+    change = _first_change(earlier["request"], request)
+    if not change:
+        log.info("Resuming the unfinished run in %s", target)
+        return target / _WORK / earlier["attempt"]
+    if not overwrite:
+        raise LinkerError(f"{target} {change}. Choose another --output or pass --overwrite.")
+    return None
+
+
+def _new_attempt(target: Location, resumable_request: dict[str, Any] | None) -> Location:
+    """A folder of its own, which the straggling tasks of an earlier run cannot write to."""
+    _discard_work(target)
+    attempt = target / _WORK / uuid.uuid4().hex[:12]
+    if resumable_request:
+        (target / _WORK / "request.json").write_json({"request": resumable_request, "attempt": attempt.name})
+    return attempt
+
+
+def _discard_work(target: Location) -> None:
+    # The records go first, so that half-deleted work is never resumed or swapped in.
+    (target / _WORK / "request.json").delete()
+    (target / _WORK / _READY).delete()
+    (target / _WORK).delete()
 
 
 def _first_change(earlier: dict[str, Any], request: dict[str, Any]) -> str | None:
@@ -150,28 +181,27 @@ def _first_change(earlier: dict[str, Any], request: dict[str, Any]) -> str | Non
     return None if earlier == request else "was started by another command"
 
 
-def _staged_manifest(target: Location) -> Location:
-    return target / _WORK / "new" / MANIFEST
-
-
 def _finish_swap(target: Location) -> None:
-    """Moves a whole staged output into place. Every step can be repeated after a kill."""
-    staged, work = _staged_manifest(target), target / _WORK
-    if not staged.exists():
+    """Moves a whole attempt into place. Every step can be repeated after a kill."""
+    ready = target / _WORK / _READY
+    if not ready.exists():
         return
-    entries = staged.read_json()["entries"]
-    replaced, cleared = work / "replaced.json", work / "cleared"
-    if not cleared.exists():
-        if (target / MANIFEST).exists():
-            (target / MANIFEST).move_to(replaced)
-        # Files that the user added to the folder are in neither list, and stay.
-        for name in {*entries, *(replaced.read_json()["entries"] if replaced.exists() else [])}:
-            if name in (entry.name for entry in target.children()):
-                (target / name).delete()
-        cleared.write_text("")
-    for name in entries:
-        with suppress(FileNotFoundError):
-            (staged.parent / name).move_to(target / name)
-    (work / "request.json").delete()
-    staged.move_to(target / MANIFEST)
-    work.delete()
+    attempt = target / _WORK / ready.read_json()
+    staged, replaced, cleared = attempt / "new" / MANIFEST, attempt / "replaced.json", attempt / "cleared"
+    if staged.exists():
+        entries = staged.read_json()["entries"]
+        if not cleared.exists():
+            if (target / MANIFEST).exists():
+                (target / MANIFEST).move_to(replaced)
+            # Files that the user added to the folder are in neither list, and stay.
+            outdated = {*entries, *(replaced.read_json()["entries"] if replaced.exists() else [])}
+            for entry in target.children():
+                if entry.name in outdated:
+                    entry.delete()
+            cleared.write_text("")
+        for name in entries:
+            with suppress(FileNotFoundError):
+                (staged.parent / name).move_to(target / name)
+        staged.move_to(target / MANIFEST)
+    _discard_work(target)
+    target.delete_drafts()

@@ -1,17 +1,17 @@
 """The SparkSession: the caller's if there is one, and otherwise started on first use."""
 
 import os
-import re
-import shutil
-import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from functools import cache
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
-import psutil
-
+from linker_spark import s3
 from linker_spark.errors import LinkerError
+from linker_spark.jvm import LOOPBACK, local_jvm_properties
+from linker_spark.progress import log
+from linker_spark.spark_properties import is_local_master, launcher_properties
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,19 +21,13 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_OLDEST_JAVA = 17
-_LOG_SETTINGS = Path(__file__).with_name("data") / "log4j2.properties"
 _DEFAULTS = {
     "spark.app.name": "linker",
-    "spark.log.level": "ERROR",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.parquet.compression.codec": "zstd",
 }
-_LOCAL_DEFAULTS = {
-    "spark.driver.bindAddress": "127.0.0.1",
-    "spark.driver.host": "127.0.0.1",
-    "spark.ui.enabled": "false",
-}
+_CLUSTER_DEFAULTS = {"spark.log.level": "WARN"}  # lost executors and missing resources are worth seeing
+_LOG_TAIL_BYTES = 1 << 20
 
 
 def get_spark() -> "SparkSession":
@@ -43,19 +37,24 @@ def get_spark() -> "SparkSession":
 
     if SparkContext._active_spark_context:
         return SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
-    launched = "PYSPARK_GATEWAY_PORT" in os.environ
-    SparkContext._ensure_initialized(conf=None if launched else SparkConf().setAll(_own_jvm_settings()))
+    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    SparkContext._ensure_initialized(gateway=None if submitted or SparkContext._gateway else _launch_jvm())
     conf = SparkConf()
-    local = _is_local_master(conf.get("spark.master") or "local")
-    for key, value in (_DEFAULTS | (_LOCAL_DEFAULTS if local else {})).items():
+    local = is_local_master(conf.get("spark.master"))
+    for key, value in (_DEFAULTS | (LOOPBACK if local else _CLUSTER_DEFAULTS)).items():
         conf.setIfMissing(key, value)
     if local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
-    return SparkSession.builder.config(conf=conf).getOrCreate()
+        if submitted and not conf.contains("spark.log.level"):
+            _silence(SparkContext._jvm)
+    session = SparkSession.builder.config(conf=conf).getOrCreate()
+    if s3.is_in_use():
+        s3.configure_hadoop(session.sparkContext)
+    return session
 
 
 def runs_locally(spark: "SparkSession") -> bool:
-    return _is_local_master(spark.sparkContext.master)
+    return is_local_master(spark.sparkContext.master)
 
 
 def spark_schema(schema: "pa.Schema") -> "StructType":
@@ -85,27 +84,34 @@ def run_tasks(
     return results
 
 
-def check_java() -> None:
-    home = os.environ.get("JAVA_HOME")
-    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
-    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
-    version = re.search(r'version "(?:1\.)?(\d+)', banner)
-    if not version or int(version[1]) < _OLDEST_JAVA:
-        found = f"Java {version[1]}" if version else "none"
-        raise LinkerError(
-            f"Spark needs Java {_OLDEST_JAVA} or later, and found {found}: install it or set JAVA_HOME."
-        )
+def jvm_log() -> str:
+    """The end of what a JVM that was started here has printed."""
+    file = _jvm_output().fileno()
+    start = max(0, os.fstat(file).st_size - _LOG_TAIL_BYTES)
+    return os.pread(file, _LOG_TAIL_BYTES, start).decode(errors="replace")
 
 
-def _is_local_master(master: str) -> bool:
-    return master == "local" or master.startswith("local[")
+@cache
+def _jvm_output() -> IO[bytes]:
+    return tempfile.TemporaryFile()
 
 
-def _own_jvm_settings() -> list[tuple[str, str]]:
-    check_java()
-    # The rest is for Python workers and for the page cache that holds the index.
-    megabytes = max(1024, psutil.virtual_memory().total // 3 >> 20)
-    return [
-        ("spark.driver.memory", f"{megabytes}m"),
-        ("spark.driver.defaultJavaOptions", f"-Dlog4j2.configurationFile={_LOG_SETTINGS.as_uri()}"),
-    ]
+def _launch_jvm() -> Any:
+    from pyspark import SparkConf
+    from pyspark.java_gateway import launch_gateway
+
+    given = launcher_properties()
+    ours = {key: value for key, value in local_jvm_properties(in_background=True).items() if key not in given}
+    if s3.is_in_use() and (connector := s3.missing_connector(given)):
+        log.info("Starting Spark with its S3 connector, which is a large download the first time")
+        ours |= connector
+    local = is_local_master(given.get("spark.master"))
+    output = _jvm_output() if local else sys.__stderr__
+    return launch_gateway(SparkConf().setAll(list(ours.items())), {"stdout": output, "stderr": output})
+
+
+def _silence(jvm: Any) -> None:
+    """`spark.log.level` would take hold only after the session's first lines."""
+    utils = getattr(getattr(jvm.org.apache.spark.util, "Utils$"), "MODULE$")
+    utils.initializeLogIfNecessary(False, True)  # or it would happen later, and reset the level
+    utils.setLogLevel(jvm.org.apache.logging.log4j.Level.OFF)

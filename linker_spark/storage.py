@@ -1,5 +1,6 @@
 """Files and folders, local or on S3, GCS or HDFS, without a JVM."""
 
+import errno
 import json
 import os
 import re
@@ -12,16 +13,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pyarrow.fs as pafs
 import pyarrow.parquet as pq
 
+from linker_spark import s3
 from linker_spark.arrays import whole
 from linker_spark.errors import LinkerError
 
 _LARGEST_SERVER_SIDE_COPY = 5 * 10**9
+_DRAFT = re.compile(r"(.*/)?\.[0-9a-f]{32}\.draft")
 
 
 @dataclass(frozen=True)
@@ -92,18 +94,27 @@ class Location:
     @contextmanager
     def create(self) -> Iterator[pa.NativeFile]:
         """A file that appears only once it is whole, so that a killed writer leaves no half of it."""
-        uploads_whole = self.filesystem.type_name in ("s3", "gcs")
-        draft = self if uploads_whole else self.parent / f".{self.name}.{uuid.uuid4().hex}"
-        if not uploads_whole:
+        draft = self if self._is_in_bucket else self.parent / f".{uuid.uuid4().hex}.draft"
+        if not self._is_in_bucket:
             self.filesystem.create_dir(self.parent.path)
+        stream = self.filesystem.open_output_stream(draft.path, compression=None)
         try:
-            with self.filesystem.open_output_stream(draft.path, compression=None) as stream:
-                yield stream
-        except BaseException:
+            yield stream
+        except BaseException as error:
+            with suppress(OSError):
+                stream.close()
             draft.delete()
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise OSError(error.errno, os.strerror(error.errno), self.uri) from None
             raise
-        if not uploads_whole:
+        stream.close()
+        if not self._is_in_bucket:
             self.filesystem.move(draft.path, self.path)
+
+    def delete_drafts(self) -> None:
+        """Removes what killed writers left in this folder."""
+        for name in filter(_DRAFT.fullmatch, [] if self._is_in_bucket else self._names_below()):
+            (self / name).delete()
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:
@@ -157,17 +168,25 @@ class Location:
 
     def move_to(self, target: "Location") -> None:
         """Moves this file or folder within its file system. It can be repeated if interrupted."""
-        if self.filesystem.type_name not in ("s3", "gcs"):
+        if not self._is_in_bucket:
             self.filesystem.move(self.path, target.path)
             return
-        if self.is_folder():
+        info = self.info()
+        if info.type == pafs.FileType.NotFound:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.uri)
+        if not info.is_file:
             with ThreadPoolExecutor(16) as pool:
                 list(pool.map(lambda name: (self / name).move_to(target / name), self._names_below()))
-        elif self.info().size < _LARGEST_SERVER_SIDE_COPY:
+        elif info.size < _LARGEST_SERVER_SIDE_COPY:
             self.filesystem.copy_file(self.path, target.path)
         else:
             self.copy_to(target)
         self.delete()
+
+    @property
+    def _is_in_bucket(self) -> bool:
+        """An upload appears whole, and nothing can be renamed."""
+        return self.filesystem.type_name in ("s3", "gcs")
 
     def _names_below(self) -> list[str]:
         selector = pafs.FileSelector(self.path, recursive=True, allow_not_found=True)
@@ -182,29 +201,37 @@ def locate(place: Place) -> Location:
     """A path without a scheme is local, on a cluster too."""
     if isinstance(place, Location):
         return place
-    text = os.fspath(place).removeprefix("file://")
+    text = re.sub(r"^file:(//)?(?=/)", "", os.fspath(place))
+    if not text:
+        raise LinkerError("A path is empty. Is a shell variable unset?")
     if "://" not in text:
         path = os.path.abspath(os.path.expanduser(text))
         return Location(path, pafs.LocalFileSystem(), path)
-    text = text.rstrip("/")
-    scheme, host = urlsplit(text)[:2]
+    scheme, _, rest = text.partition("://")
+    host = rest.partition("/")[0]
+    if "@" in host or (scheme != "hdfs" and ":" in host):  # the path would be logged and stored
+        raise LinkerError(
+            f"A {scheme}:// path may hold no keys or port. Set them as properties or variables."
+        )
     if scheme not in ("s3", "s3a", "gs", "hdfs"):
         raise LinkerError(f"{text}: a path must be local or start with s3://, s3a://, gs:// or hdfs://.")
-    below_host = text.removeprefix(f"{scheme}://{host}")
-    return Location(
-        text, _remote_filesystem(scheme, host), below_host if scheme == "hdfs" else host + below_host
-    )
+    below_host = re.sub("/+", "/", rest.removeprefix(host)).rstrip("/")
+    filesystem = s3.filesystem(host) if scheme in ("s3", "s3a") else _remote_filesystem(scheme, host)
+    path = below_host if scheme == "hdfs" else host + below_host
+    return Location(f"{scheme}://{host}{below_host}", filesystem, path)
 
 
 def cache_folder() -> Location:
     """Where this host keeps what can be rebuilt or fetched again."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "linker-spark"
+    # A YARN container has no home. LOCAL_DIRS is shared by its application's containers on the host.
+    on_yarn = "CONTAINER_ID" in os.environ and os.environ.get("LOCAL_DIRS", "").split(",")[0]
+    default = Path(on_yarn or os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "linker-spark"
     return locate(os.environ.get("LINKER_CACHE") or default)
 
 
 @cache
 def _remote_filesystem(scheme: str, host: str) -> pafs.FileSystem:
-    return pafs.FileSystem.from_uri(f"{scheme.replace('s3a', 's3')}://{host}/")[0]
+    return pafs.FileSystem.from_uri(f"{scheme}://{host}/")[0]
 
 
 def _is_hidden(relative_path: str) -> bool:

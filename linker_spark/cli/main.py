@@ -36,14 +36,20 @@ def main(argv: Sequence[str] | None = None, *, as_job: bool = False) -> int:
     handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    logging.getLogger().addHandler(logging.NullHandler())  # else Py4J prints its tracebacks there
     try:
         if as_job:
             from linker_spark.spark import get_spark
 
             get_spark()  # YARN fails an application that never opens a session
         args.run(args)
-    except (LinkerError, OSError) as error:
-        print(f"linker {args.command}: {error}", file=sys.stderr)
+    except Exception as error:
+        from linker_spark.spark_failures import describe_failure, is_spark_failure
+
+        in_spark = is_spark_failure(error)
+        if not in_spark and not isinstance(error, LinkerError | OSError):
+            raise
+        print(f"linker {args.command}: {describe_failure(error) if in_spark else error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
