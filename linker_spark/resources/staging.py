@@ -38,14 +38,15 @@ class Staged:
 
     def facts(self, spark: "SparkSession") -> Facts:
         edges, names, notes = (
-            spark.read.schema(spark_schema(schema)).parquet((self.folder / table).spark_uri)
+            spark.read.schema(spark_schema(schema)).parquet((self.folder / table).spark_pattern)
             for table, schema in STAGED_TABLES.items()
         )
         if (self.folder / "notes").size():
             # Written out, because the build step reads the edges three times.
-            refined = (self.folder / "refined").spark_uri
-            reader_of(self.settings).refine(Facts(edges, names), notes, self.settings).write.parquet(refined)
-            edges = spark.read.schema(edges.schema).parquet(refined)
+            refined = self.folder / "refined"
+            edges = reader_of(self.settings).refine(Facts(edges, names), notes, self.settings)
+            edges.write.parquet(refined.spark_uri)
+            edges = spark.read.schema(spark_schema(STAGED_TABLES["edges"])).parquet(refined.spark_pattern)
         return Facts(edges, names)
 
 
