@@ -1,11 +1,14 @@
 """Learn is-a and part-of from the bundled examples and WordNet, and explain a few answers."""
 
+import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from linker_spark.progress import log
+
 _EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
 _QUESTIONS = {
-    "is-a": [("cat", "animal"), ("wheel", "car"), ("Einstein", "physicist"), ("elefant", "animal")],
+    "is-a": [("cat", "animal"), ("wheel", "car"), ("Einstein", "physicist"), ("elephnt", "animal")],
     "part-of": [("wheel", "car"), ("cat", "animal"), ("car", "automobile")],
 }
 
@@ -23,14 +26,16 @@ def run(args: Namespace) -> None:
     from linker_spark.pairs import open_dataset
     from linker_spark.storage import locate
 
+    log.setLevel(logging.WARNING)  # every step takes a moment, and progress would bury the results
     for relation, questions in _QUESTIONS.items():
+        print(f"== {relation} ==", flush=True)
         folder = locate(args.output) / relation
         trained, metrics = jobs.run(
             open_dataset(_EXAMPLES / relation), folder, title=relation, overwrite=True
         )
         assert metrics is not None
         predictor = Predictor(trained)
-        print(f"\n== {relation} ==", *trained.describe(), f"Test {describe_metrics(metrics)}", "", sep="\n")
+        print(*trained.describe(), f"Test {describe_metrics(metrics)}", "", sep="\n")
         print(*(predictor.explain(x, y) for x, y in questions), sep="\n")
-        print(f"\nReport: {args.output}/{relation}/{jobs.EVALUATION}/{jobs.REPORT_FILE}", flush=True)
-    print(f"\nAsk your own: linker explain --model {args.output}/is-a/model violin instrument")
+        print(f"\nReport: {args.output}/{relation}/{jobs.EVALUATION}/{jobs.REPORT_FILE}\n", flush=True)
+    print(f"Ask your own: linker explain --model {args.output}/is-a/model violin instrument")

@@ -7,7 +7,8 @@ from linker_spark.models.whitelist.objective import TIE_BREAK, Objective
 from linker_spark.models.whitelist.reduction import Problem
 
 _SWEEPS = 40
-_FINAL_HEAT = 0.03
+_MUTATED_SWEEPS = 8
+_FINAL_HEAT = 0.1
 _PATHS_TRIED_FOR_A_PAIR = 4
 
 
@@ -19,24 +20,30 @@ def anneal(
     heat: float,
     seed: list[int],
 ) -> np.ndarray:
-    """The best whitelist met while cooling from `heat`, a loss in examples that a move may risk."""
+    """The best whitelist met while cooling from `heat`, a loss in examples that a move may risk.
+
+    Some gains take several losing moves to reach. So a mutation is held in place for the first
+    sweeps, while the rest of the list adapts to it.
+    """
     random = np.random.default_rng(seed)
     chain = _Chain(problem, objective, priced, start)
     pair = problem.paths.pair
     drops = ~np.flatnonzero(np.diff(problem.type_starts))
     additions = np.flatnonzero(chain.true[pair])
     chance = _PATHS_TRIED_FOR_A_PAIR / np.bincount(pair)[pair[additions]]
-    best, best_fitness = start, chain.sweep(drops[:0], np.zeros(0))
-    for temperature in np.geomspace(heat, _FINAL_HEAT, _SWEEPS):
+    held = chain.mutate(additions, ~drops, random)
+    best, best_fitness = start, -np.inf
+    for number, temperature in enumerate(np.geomspace(heat, _FINAL_HEAT, _SWEEPS)):
         moves = random.permutation(np.append(drops, additions[random.random(len(additions)) < chance]))
         # Paths that lack many types seldom help and are dear to try.
         reach = random.geometric(0.5, len(moves)) + (0 if chain.listed[~drops].any() else len(priced))
-        fitness = chain.sweep(moves, temperature * random.exponential(size=len(moves)), reach)
+        allowances = temperature * random.exponential(size=len(moves))
+        fitness = chain.sweep(moves, allowances, reach, held * (number < _MUTATED_SWEEPS))
         if fitness > best_fitness:
             best, best_fitness = chain.listed.copy(), fitness
     chain = _Chain(problem, objective, priced, best)
     moves = np.append(additions, drops)
-    while (fitness := chain.sweep(moves, np.zeros(len(moves)), np.full(len(moves), 2))) > best_fitness:
+    while (fitness := chain.sweep(moves, np.zeros(len(moves)), np.full(len(moves), 2), 0)) > best_fitness:
         best_fitness = fitness + TIE_BREAK / 2
     return chain.listed
 
@@ -55,15 +62,34 @@ class _Chain:
         positives = max(1, objective.select(problem.totals)[0])
         self.formula = np.array([objective.beta2, objective.beta2 * positives, objective.false_weight], float)
 
-    def sweep(self, moves: np.ndarray, allowances: np.ndarray, reach: np.ndarray | None = None) -> float:
+    def mutate(self, additions: np.ndarray, droppable: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Completes a path or drops a type, whatever the loss. Returns extra costs that would keep it so."""
+        paths, before = self.problem.paths, self.listed.copy()
+        lacking = additions[self.passing[paths.pair[additions]] == 0]
+        listed = droppable[before[droppable]]
+        if len(listed) and random.random() < 0.5:
+            moves, weights = ~listed, np.diff(self.problem.type_starts)[listed] ** 0.5
+        else:
+            moves, weights = (
+                lacking,
+                0.25 ** self.missing[lacking] / np.bincount(paths.pair)[paths.pair[lacking]],
+            )
+        if len(moves):
+            move = random.choice(moves, 1, p=weights / weights.sum())
+            self.sweep(move, np.full(1, np.inf), np.full(1, len(before)), 0)
+        return before.astype(float) - self.listed
+
+    def sweep(
+        self, moves: np.ndarray, allowances: np.ndarray, reach: np.ndarray, held: np.ndarray | int
+    ) -> float:
         """Tries the moves in turn, and returns the fitness reached."""
         problem, paths = self.problem, self.problem.paths
         score = _try_moves(
             moves,
             allowances,
-            moves if reach is None else reach,
+            reach,
             (paths.pair, paths.starts, paths.sizes, paths.types, problem.type_starts, problem.type_paths),
-            (self.true, self.false, self.costs, self.formula),
+            (self.true, self.false, self.costs + held, self.formula),
             (self.listed, self.missing, self.passing, self.counts),
             np.empty(len(self.listed), np.int64),
         )

@@ -8,21 +8,21 @@ from linker_spark.models.whitelist.annealing import anneal
 from linker_spark.models.whitelist.data import TrainingData
 from linker_spark.models.whitelist.objective import Objective
 
-_GENERATIONS = 3
-_POPULATION = 8  # at least; objectives that are solved together share their children
+# Objectives that are solved together share their children, so many of them need fewer generations.
+_POPULATION = 24
+_CHILDREN = 96
 _HEATS = (1.0, 0.4, 3.0, 0.2)
 _MOST_CLIMBS = 30
 
 
 def optimise(data: TrainingData, objectives: Sequence[Objective], parents: np.ndarray | None) -> np.ndarray:
     """A whitelist for each objective. Given `parents`, it only adapts them to the data as it is now."""
-    random = np.random.default_rng(data.seed)
     problem, priced = data.problem, data.priced
     makers = list(objectives) * -(-_POPULATION // len(objectives))
     best = np.tile(data.forced, (len(objectives), 1)) if parents is None else parents
     mates = np.resize(best, (len(makers), best.shape[1]))
-    for generation in range(_GENERATIONS if parents is None else 1):
-        starts = np.where(random.random(mates.shape) < 0.5, np.resize(best, mates.shape), mates)
+    for generation in range(max(2, _CHILDREN // len(makers)) if parents is None else 1):
+        starts = np.resize(best, mates.shape) | mates  # local search soon drops what the union has too much
         heats = [_HEATS[(generation + i // len(objectives)) % len(_HEATS)] for i in range(len(makers))]
         tasks = [
             (maker, priced, start, heat * data.sampling, [data.seed, generation, i])
