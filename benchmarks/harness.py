@@ -5,10 +5,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -43,3 +46,21 @@ def time_floor(runs: int = 1) -> float:
         pq.write_table(pa.table({"x": range(1000)}), f"{folder}/in.parquet")
         command = [SPARK_SUBMIT, ROOT / "benchmarks" / "floor.py", f"{folder}/in.parquet"]
         return statistics.median(time_command([*command, f"{folder}/out{run}"]) for run in range(runs))
+
+
+@contextmanager
+def peak_memory() -> Iterator[list[int]]:
+    """Yields a list whose one item becomes the most bytes that child processes held, mapped files aside."""
+    peak, finished = [0], threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(0.5):
+            with suppress(psutil.Error):
+                held = [child.memory_info() for child in psutil.Process().children(recursive=True)]
+                peak[0] = max(peak[0], sum(memory.rss - memory.shared for memory in held))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        finished.set()

@@ -35,7 +35,10 @@ def extract_paths(
     resources = [graph.resource for graph in opened]
     refuse_repeated_names(resources)
     pairs = pairs.sort_by([("y", "ascending"), ("x", "ascending")])  # neighbours share lists
-    inputs = {"graphs": [[graph.name, graph.fingerprint] for graph in opened], "pairs": pairs_fingerprint(pairs)}
+    inputs = {
+        "graphs": [[graph.name, graph.fingerprint] for graph in opened],
+        "pairs": pairs_fingerprint(pairs),
+    }
     recorded = {"max_length": settings.max_length, "exact_terms": settings.exact_terms, "strategy": strategy}
     if settings.edge_types is not None:
         recorded["edge_types"] = sorted(settings.edge_types)

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
 from linker_spark.arrays import from_numpy, to_numpy, whole
 from linker_spark.graph.adjacency import positions
 from linker_spark.search.ends import encode_queries, lookup_texts
 from linker_spark.search.joins.layout import CANDIDATES, NAMES, Layout
+from linker_spark.search.lookup import candidate_nodes
 from linker_spark.search.settings import FOUND_TABLES, Found
 from linker_spark.search.stored import part_names, write_part
 from linker_spark.search.tabulate import name_nodes
@@ -26,12 +26,7 @@ def write_candidates(spark: SparkSession, layout: Layout, pairs: pa.Table) -> No
     texts = lookup_texts(encode_queries(pairs).dictionary, exact).unique()
     layout.shared("texts.parquet").write_table(pa.Table.from_arrays([texts], ["text"]))
     asked = _read_small(spark, layout.shared("texts.parquet"), "text string")
-    nodes = layout.job.graph.read(spark, "nodes")
-    own_text = F.coalesce("term", "key")
-    found = nodes.join(asked, own_text == F.col("text"), how="left_semi")
-    if not exact:
-        by_folded = nodes.join(asked, F.col("folded") == F.col("text"), how="left_semi")
-        found = found.unionByName(by_folded.join(asked, own_text == F.col("text"), how="left_anti"))
+    found = candidate_nodes(layout.job.graph.read(spark, "nodes"), asked, exact)
     found.select(*CANDIDATES.names).write.parquet(layout.shared("candidates").spark_uri, mode="overwrite")
 
 

@@ -1,0 +1,166 @@
+"""Times both search strategies beside the floor and beside other engines.
+
+    python benchmarks/search.py --work FOLDER --data DATA [SECTION...]
+
+DATA holds `graphs/linker-wordnet` and the LinKeR datasets under `pairs/`. Graphs are built in FOLDER
+once; `freebase` needs 25 GB there.
+"""
+
+import argparse
+import time
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import peers
+import pyarrow as pa
+import pyarrow.compute as pc
+from generate_graph import generate
+from harness import LINKER, job, peak_memory, time_command, time_floor
+
+from linker_spark.graph.store import open_graph
+from linker_spark.pairs import distinct_pairs, read_pairs
+from linker_spark.search.searcher import Searcher
+from linker_spark.search.settings import FOUND_TABLES, SearchSettings
+from linker_spark.search.stored import StoredPaths
+from linker_spark.storage import locate
+
+DATASETS = ("kotlerman2010", "turney2014", "levy2014", "proper2015")
+SMALL, LARGE, FREEBASE = 1_000_000, 10_000_000, 27_100_000  # entities, at 6.5 edges each
+
+
+class Case:
+    def __init__(self, name: str, graph: Path, pair_files: list[Path]) -> None:
+        self.name, self.graph, self.pair_files = name, open_graph(graph), pair_files
+        self.pairs = distinct_pairs([read_pairs(file) for file in pair_files])
+
+    def sample(self, size: int) -> pa.Table:
+        return self.pairs.take(np.random.default_rng(0).choice(len(self.pairs), size, replace=False))
+
+
+class Benchmark:
+    def __init__(self, work: Path, data: Path) -> None:
+        self.work, self.data = work, data
+
+    @cached_property
+    def floor(self) -> float:
+        seconds = time_floor(runs=3)
+        print(f"floor: {seconds:.1f} s")
+        return seconds
+
+    def paper(self) -> None:
+        case = self._wordnet()
+        self._both_strategies(case)
+        self._report(
+            case, "linker, auto", time_command([LINKER, "extract-paths", *self._flags(case, "auto")])
+        )
+        self._peers(case, ladybug_pairs=300)
+
+    def million(self) -> None:
+        graph = self._wordnet().graph
+        nodes = (graph.folder / "nodes").read_table(pa.schema([("term", pa.string())]))["term"]
+        terms = nodes.filter(pc.invert(pc.match_substring_regex(nodes, r"^syn\d+$"))).sort()
+        xs, ys = np.random.default_rng(0).integers(0, len(terms), (2, 1_000_000))
+        locate(self.work / "million.parquet").write_table(
+            pa.table({"x": terms.take(xs), "y": terms.take(ys)})
+        )
+        self._time(
+            Case("WordNet, a million pairs", graph.folder, [self.work / "million.parquet"]), "broadcast"
+        )
+
+    def hubs(self) -> None:
+        case = self._generated("hubs", SMALL)
+        self._both_strategies(case)
+        self._peers(case, ladybug_pairs=20)
+
+    def chains(self) -> None:
+        case = self._generated("chains", SMALL)
+        self._both_strategies(case)
+        self._peers(case, ladybug_pairs=20)
+
+    def large(self) -> None:
+        self._both_strategies(self._generated("hubs", LARGE))
+
+    def freebase(self) -> None:
+        case = self._generated("hubs", FREEBASE)
+        self._both_strategies(case)
+        flags = ["--paths", self.work / "broadcast", "--dataset", *case.pair_files]
+        seconds = time_command([*job("train"), *flags, "--output", self.work / "model", "--overwrite"])
+        self._report(case, "train", seconds)
+
+    def _wordnet(self) -> Case:
+        graph = self.work / "linker-wordnet"
+        if not (graph / "manifest.json").exists():
+            source = self.data / "graphs" / "linker-wordnet"
+            time_command([LINKER, "build-graph", "--format", "linker", "--input", source, "--output", graph])
+        return Case("WordNet, the paper's pairs", graph, [self.data / "pairs" / name for name in DATASETS])
+
+    def _generated(self, shape: str, entities: int) -> Case:
+        folder = self.work / f"{shape}-{entities // 1_000_000}m"
+        if not (folder / "pairs.tsv").exists():
+            generate(shape, entities, folder)
+        if not (folder / "graph" / "manifest.json").exists():
+            inputs = ["--format", "triples", "--input", folder / "triples", "--labels", folder / "labels"]
+            seconds = time_command([LINKER, "build-graph", *inputs, "--output", folder / "graph"])
+            print(f"{folder.name}, build-graph: {seconds:.0f} s")
+        edges = open_graph(folder / "graph").manifest["counts"]["edges"]
+        return Case(f"{shape}, {edges / 1e6:.1f} million edges", folder / "graph", [folder / "pairs.tsv"])
+
+    def _flags(self, case: Case, strategy: str) -> list[object]:
+        inputs = ["--graph", case.graph.folder, "--pairs", *case.pair_files]
+        return [*inputs, "--strategy", strategy, "--output", self.work / strategy, "--overwrite"]
+
+    def _time(self, case: Case, strategy: str) -> None:
+        heap = ["--driver-memory", "4g"] if strategy == "joins" else []
+        with peak_memory() as peak:
+            seconds = time_command([*job("extract_paths", *heap), *self._flags(case, strategy)])
+        self._report(case, f"{strategy} ({peak[0] / 1e9:.1f} GB)", seconds)
+
+    def _both_strategies(self, case: Case) -> None:
+        self._time(case, "broadcast")
+        self._time(case, "joins")
+        by_broadcast, by_joins = (StoredPaths(self.work / name).read_all() for name in ("broadcast", "joins"))
+        for table in FOUND_TABLES:
+            assert _as_text(getattr(by_broadcast, table)) == _as_text(getattr(by_joins, table)), table
+        print(f"{case.name}: both give the same {len(by_joins.paths):,} paths")
+
+    def _peers(self, case: Case, ladybug_pairs: int) -> None:
+        searcher, timings = Searcher(case.graph), []
+        for _ in range(3):
+            started = time.thread_time()
+            searcher.search(case.pairs, SearchSettings(exact_terms=True))
+            timings.append(time.thread_time() - started)
+        bfs, cut_short = peers.graphframes_bfs(case.graph, case.sample(3), patience=30)
+        for engine, seconds in {
+            "our kernel, one thread": min(timings) / len(case.pairs),
+            "NetworKit, distance only": peers.networkit_distance(case.graph, case.pairs),
+            "Ladybug": peers.ladybug_all_shortest(case.graph, case.sample(ladybug_pairs)),
+            "GraphFrames" + ", stopped unfinished" * cut_short: bfs,
+        }.items():
+            print(
+                f"{case.name}, {engine}: {1000 * seconds:,.3f} ms a pair, {seconds * len(case.pairs):,.2f} s"
+            )
+
+    def _report(self, case: Case, what: str, seconds: float) -> None:
+        print(f"{case.name}, {what}: {seconds:.1f} s, {seconds / self.floor:.2f} x the floor", flush=True)
+
+
+def _as_text(table: pa.Table) -> pa.ChunkedArray:
+    columns = [
+        pc.binary_join(c, "|") if pa.types.is_list(c.type) else c.cast(pa.string()) for c in table.columns
+    ]
+    return pc.binary_join_element_wise(*columns, "\t", null_handling="replace").sort()
+
+
+if __name__ == "__main__":
+    sections = ["paper", "million", "hubs", "chains", "large", "freebase"]
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("sections", nargs="*", default=sections, help=", ".join(sections))
+    args = parser.parse_args()
+    benchmark = Benchmark(args.work, args.data)
+    for section in args.sections:
+        getattr(benchmark, section)()
