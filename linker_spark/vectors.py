@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import math
 import re
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -15,7 +17,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.extras import import_text_extra, load_spacy_model
 from linker_spark.storage import Location, locate
 
-DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+_MOST_REMEMBERED = 200_000
 _SIZE_LINE = re.compile(rb"(?:\xef\xbb\xbf)?(\d+) (\d+)\s*")
 _FILE_NAME = re.compile(r"://|^[./~]|\.(txt|vec|bin|gz|bz2|zst)$")
 _SPACY_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_[a-z]+")
@@ -31,19 +33,33 @@ class Vectors(ABC):
 
 
 @cache
-def load_vectors(name: str = DEFAULT_VECTORS) -> Vectors:
-    """`name` is a file of vectors, a spaCy model, or a sentence encoder in a folder or on Hugging Face."""
+def load_vectors(name: str) -> Vectors:
+    """`name` is a file of vectors, a spaCy model, or a sentence encoder in a folder or on Hugging Face.
+
+    `A+B` sets several side by side.
+    """
     place = locate(name)
     if place.info().is_file:
         return _FileVectors(place)
     if place.is_local and place.is_folder():
         is_spacy = (Path(place.path) / "config.cfg").exists()
         return _SpacyVectors(place.path) if is_spacy else _Encoder(place.path)
+    if "+" in name.strip("+"):
+        return _Joined([load_vectors(part) for part in name.split("+")])
     if _FILE_NAME.search(name):
         raise LinkerError(f"--vectors: {place} does not exist.")
     if _SPACY_NAME.fullmatch(name) or (name.isidentifier() and find_spec(name)):
         return _SpacyVectors(name)
     return _Encoder(name)
+
+
+class _Joined(Vectors):
+    def __init__(self, parts: Sequence[Vectors]) -> None:
+        super().__init__("+".join(part.name for part in parts))
+        self._parts = parts
+
+    def embed(self, terms: Sequence[str]) -> np.ndarray:
+        return np.hstack([part.embed(terms) for part in self._parts]) / math.sqrt(len(self._parts))
 
 
 class _WordVectors(Vectors):
@@ -145,6 +161,8 @@ class _FileVectors(_WordVectors):
 class _Encoder(Vectors):
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self._known: dict[str, np.ndarray] = {}
+        self._lock = threading.Lock()
         library = import_text_extra("sentence_transformers")
         import_text_extra("transformers").utils.logging.disable_progress_bar()
         try:
@@ -156,8 +174,13 @@ class _Encoder(Vectors):
             ) from None
 
     def embed(self, terms: Sequence[str]) -> np.ndarray:
-        # One more term, so that an empty list still gets rows of the right width.
-        rows = self._model.encode(
-            [*terms, ""], batch_size=256, normalize_embeddings=True, show_progress_bar=False
-        )
-        return rows[:-1].astype(np.float32)
+        # Training asks for the same terms several times. The empty one gives an empty list its width.
+        known = self._known if len(self._known) < _MOST_REMEMBERED else {}
+        if new := [term for term in dict.fromkeys(["", *terms]) if term not in known]:
+            with self._lock:  # a tokenizer serves one thread at a time
+                rows = self._model.encode(
+                    new, batch_size=256, normalize_embeddings=True, show_progress_bar=False
+                )
+            known.update(zip(new, rows.astype(np.float32), strict=True))
+        self._known = known
+        return np.stack([known[term] for term in ["", *terms]])[1:]

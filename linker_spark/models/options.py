@@ -70,7 +70,7 @@ REGULARIZATION = Option(
 )
 VECTORS = Option(
     "vectors",
-    "a word2vec or GloVe file, a spaCy model, or a sentence encoder on Hugging Face",
+    "a word2vec or GloVe file, a spaCy model, or a sentence encoder on Hugging Face; A+B joins two",
     default="sentence-transformers/all-MiniLM-L6-v2",
     metavar="NAME_OR_FILE",
 )
