@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 _TOOLS = Path(sys.executable).parent
 LINKER = str(_TOOLS / "linker")
 SPARK_SUBMIT = str(_TOOLS / "spark-submit")
-_ENVIRONMENT = {
+ENVIRONMENT = {
     **os.environ,
     "PATH": f"{_TOOLS}{os.pathsep}{os.environ['PATH']}",
     "PYSPARK_PYTHON": sys.executable,
@@ -34,7 +34,7 @@ def job(name: str, *spark_flags: str) -> list[str]:
 
 def time_command(argv: Sequence[object]) -> float:
     started = time.perf_counter()
-    result = subprocess.run([str(part) for part in argv], env=_ENVIRONMENT, capture_output=True, text=True)
+    result = subprocess.run([str(part) for part in argv], env=ENVIRONMENT, capture_output=True, text=True)
     if result.returncode:
         sys.exit(f"{argv} failed:\n{result.stderr[-3000:]}")
     return time.perf_counter() - started
