@@ -60,6 +60,13 @@ class Records:
 
 def read_records(file: Location) -> Records:
     """Reads a UTF-8 file, compressed or not, whatever its separator."""
+    try:
+        return _read_records(file)
+    except OSError as error:  # Arrow does not say which archive was cut short
+        raise LinkerError(f"{file} cannot be read: {error}") from None
+
+
+def _read_records(file: Location) -> Records:
     separator = sniff_separator(list(islice(_lines(file), SAMPLE_LINES)), file)
     if separator != "\t":
         return _parse(file, separator, csv.QUOTE_MINIMAL)
@@ -87,7 +94,7 @@ def sniff_separator(lines: Sequence[str], file: Location) -> str:
             continue
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths:
-            fits[separator] = max((count, width) for width, count in widths.items())
+            fits[separator] = max((count / len(rows), width) for width, count in widths.items())
     best = [separator for separator, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1 and "\t" not in best:
         raise LinkerError(
