@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from linker_spark.arrays import whole
+from linker_spark.compounds import split_compounds
 from linker_spark.errors import LinkerError
 from linker_spark.pair_columns import FALSE_WORDS, TRUE_WORDS, Roles, find_roles, tabulate
 from linker_spark.storage import Location, Place, locate
@@ -132,6 +133,18 @@ def read_pairs(place: Place, *, labelled: bool = False) -> PairFile:
     return _concatenate([_read_file(part, labelled) for part in parts])
 
 
+def read_terms(place: Place) -> pa.Array:
+    """The normalised terms of a file that has one to a line."""
+    file = _existing(place)
+    try:
+        lines = [line.strip() for line in file.read_bytes().decode("utf-8-sig").splitlines()]
+    except UnicodeDecodeError:
+        raise LinkerError(f"{file} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    # A spreadsheet quotes a cell that holds a comma.
+    terms = [re.sub(r'^"(.*)"$', r"\1", line) for line in lines if line]
+    return normalise_queries(pa.array(terms, pa.string()))
+
+
 def from_table(table: pa.Table, *, labelled: bool = False, source: str = "the pairs") -> PairFile:
     """The columns are found as in a file with a header."""
     _check_row_count(table.num_rows, source)
@@ -201,6 +214,8 @@ def _pair_file(
     if not table.num_rows:
         raise LinkerError(f"{source} holds no pairs.")
     x, y = (_terms(table[index], name, where) for index, name in ((roles.x, "x"), (roles.y, "y")))
+    if roles.x == roles.y:
+        x, y = split_compounds(x, where)
     labels = None
     try:
         if roles.label is None:

@@ -35,3 +35,9 @@ def add_search(parser: ArgumentParser) -> None:
     parser.add_argument("--max-length", type=int, default=8, metavar="N", help="most steps (default: 8)")
     add_strategy(parser)
     parser.add_argument("--exact-terms", action="store_true", help="use no fallback for an unknown term")
+
+
+def add_properties(parser: ArgumentParser) -> None:
+    keep = "keep only these edge types, and the terms' own; * is a wildcard"
+    add_repeatable(parser, "--keep-properties", default=[], metavar="KEY", help=keep)
+    add_repeatable(parser, "--drop-properties", default=[], metavar="KEY", help="leave these edge types out")

@@ -9,16 +9,16 @@ import json
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from linker_spark import schemas
+from linker_spark.dataframes import configured, from_arrow, sized_for
 from linker_spark.errors import LinkerError
 from linker_spark.graph.parts import EdgePart, NodePart, write_edge_part, write_node_part
 from linker_spark.outputs import Output
@@ -28,8 +28,6 @@ from linker_spark.storage import Location
 
 MOST_EDGE_TYPES = 200_000
 ID_BITS = 64
-_ROWS_PER_TASK = 2_000_000
-_FEWEST_ROWS_PER_TASK = 100_000
 
 Salts = Counter[tuple[bool, str]]  # for each node that lost its id to another, how many times it did
 
@@ -41,11 +39,10 @@ class NoEdgesError(LinkerError):
 def assemble(facts: Facts, output: Output, progress: Progress) -> None:
     """Writes the tables, and records their counts and the fingerprint."""
     spark = facts.edges.sparkSession
-    with _configured(spark, {"spark.sql.files.maxPartitionBytes": "32m"}):
+    # Small input splits keep each task's table of distinct keys in memory.
+    with configured(spark, {"spark.sql.files.maxPartitionBytes": "32m"}):
         naming, rows = _survey_types(facts.edges)
-        cores = min(spark.sparkContext.defaultParallelism, rows // _FEWEST_ROWS_PER_TASK)
-        tasks = max(1, cores, rows // _ROWS_PER_TASK)
-        with _configured(spark, {"spark.sql.shuffle.partitions": str(tasks)}):
+        with sized_for(spark, rows) as tasks:
             nodes, salts = _write_nodes(facts, list(naming), output.folder / "nodes", tasks)
             progress.report(f"wrote {sum(part.terms + part.concepts for part in nodes):,} nodes")
             edges = _write_edges(facts.edges, list(naming), salts, output.folder / "edges", tasks)
@@ -110,8 +107,8 @@ def _write_nodes(
 def _write_edges(
     edges: DataFrame, types: list[str], salts: Salts, folder: Location, tasks: int
 ) -> list[EdgePart]:
-    numbered = pa.table({"type": types, "number": np.arange(len(types), dtype=np.int32)}).to_pandas()
-    numbers = edges.sparkSession.createDataFrame(numbered, "type string, number int")
+    numbered = pa.table({"type": types, "number": np.arange(len(types), dtype=np.int32)})
+    numbers = from_arrow(edges.sparkSession, numbered)
     rows = edges.join(F.broadcast(numbers), "type", how="inner").select(
         _node_id("src_is_term", "src", salts).alias("src"),
         _node_id("dst_is_term", "dst", salts).alias("dst"),
@@ -142,16 +139,3 @@ def _write_parts(rows: DataFrame, write: Callable[[pa.Table, Location], Any], fo
             yield pa.record_batch({"summary": [pickle.dumps(write(table, file))]})
 
     return [pickle.loads(row.summary) for row in rows.mapInArrow(write_partition, "summary binary").collect()]
-
-
-@contextmanager
-def _configured(spark: SparkSession, settings: dict[str, str]) -> Iterator[None]:
-    """The session may be the caller's, so its settings are put back."""
-    before = {key: spark.conf.get(key) for key in settings}
-    try:
-        for key, value in settings.items():
-            spark.conf.set(key, value)
-        yield
-    finally:
-        for key, earlier in before.items():
-            spark.conf.set(key, str(earlier))

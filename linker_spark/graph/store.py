@@ -10,7 +10,7 @@ import pyarrow as pa
 from linker_spark import schemas
 from linker_spark.outputs import read_manifest
 from linker_spark.provenance import GRAPH, Resource
-from linker_spark.spark import spark_schema
+from linker_spark.spark import runs_locally, spark_schema
 from linker_spark.storage import Location, Place, locate
 
 if TYPE_CHECKING:
@@ -52,8 +52,16 @@ class Graph:
         place = BUNDLED_WORDNET if self.is_bundled else self.folder.uri
         return Resource(self.name, GRAPH, place, self.fingerprint, type_names)
 
+    def summary(self) -> str:
+        counts = self.manifest["counts"]
+        return f"{self.name}: {counts['nodes']:,} nodes and {counts['edges']:,} edges in {self.folder}"
+
     def read(self, spark: "SparkSession", table: str) -> "DataFrame":
         """`nodes`, `edges` or `edge_types`."""
+        if self.is_bundled and not runs_locally(spark):  # its files are on the driver alone
+            from linker_spark.dataframes import from_arrow
+
+            return from_arrow(spark, (self.folder / table).read_table(_TABLES[table]))
         return spark.read.schema(spark_schema(_TABLES[table])).parquet((self.folder / table).spark_pattern)
 
 

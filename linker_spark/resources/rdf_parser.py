@@ -1,18 +1,20 @@
 """Turtle, TriG and RDF/XML, whose statements span lines, through Oxigraph's parser."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from xml.parsers import expat
 
 import pyarrow as pa
 from pyoxigraph import BlankNode, RdfFormat, Triple, parse
 
 from linker_spark.errors import LinkerError
+from linker_spark.resources.files import InputFile
 from linker_spark.resources.pieces import Piece
 from linker_spark.resources.sink import Sink
 
 _BASE = "http://relative.invalid/"  # not the file's own address, so that keys are the same anywhere
 _BATCH_STATEMENTS = 100_000
-_BOM = b"\xef\xbb\xbf"
 
 
 def is_xml(head: str) -> bool:
@@ -29,10 +31,12 @@ def read_as_lines(piece: Piece, sink: Sink, *, xml: bool) -> Iterator[pa.Array]:
         text = str(term)
         return text.replace(" ", "%20") if text.startswith("<") else text
 
+    if xml:
+        _check_well_formed(piece.file)
     tally, lines = sink.tally, []
     with piece.file.open() as stream:
-        if stream.peek(len(_BOM)).startswith(_BOM):
-            stream.read(len(_BOM))
+        if stream.peek(len(BOM_UTF8)).startswith(BOM_UTF8):
+            stream.read(len(BOM_UTF8))
         parser = parse(stream, RdfFormat.RDF_XML if xml else RdfFormat.TRIG, base_iri=_BASE, lenient=True)
         while tally.records != sink.settings.limit:
             try:
@@ -53,3 +57,12 @@ def read_as_lines(piece: Piece, sink: Sink, *, xml: bool) -> Iterator[pa.Array]:
                 yield pa.array(lines)
                 lines = []
     yield pa.array(lines, pa.string())
+
+
+def _check_well_formed(file: InputFile) -> None:
+    """Oxigraph takes a file that ends between two elements for a whole one."""
+    with file.open() as stream:
+        try:
+            expat.ParserCreate().ParseFile(stream)
+        except (expat.ExpatError, LookupError, ValueError) as error:
+            raise LinkerError(f"{file} is not whole RDF/XML: {error}.") from None

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -68,6 +69,6 @@ class ReadSettings:
         return naming or not (self.keep_properties or self.leaves_out("properties", key))
 
 
-def matches(key: str, patterns: tuple[str, ...] | list[str]) -> bool:
-    spellings = (key, key.removesuffix(ENDED))
-    return any(key == pattern or fnmatchcase(key, pattern) for pattern in patterns for key in spellings)
+def matches(key: str, patterns: Sequence[str], *, with_ended: bool = True) -> bool:
+    spellings = {key, key.removesuffix(ENDED) if with_ended else key}
+    return any(own == pattern or fnmatchcase(own, pattern) for pattern in patterns for own in spellings)

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from pyspark.sql import SparkSession
+
+from linker_spark.dataframes import written_out
 from linker_spark.errors import LinkerError
 from linker_spark.progress import Progress, log
 from linker_spark.resources import pieces
@@ -19,9 +22,6 @@ from linker_spark.resources.settings import ReadSettings
 from linker_spark.resources.sink import SAMPLES_PER_REASON, Sink, Tally
 from linker_spark.spark import run_tasks, spark_schema
 from linker_spark.storage import Location
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 IN_PLACE_BYTES = 16 << 20
 _FEW_REJECTS = 5
@@ -36,17 +36,14 @@ class Staged:
     skipped: Counter[str] = field(default_factory=Counter)
     samples: list[dict[str, Any]] = field(default_factory=list)
 
-    def facts(self, spark: "SparkSession") -> Facts:
+    def facts(self, spark: SparkSession) -> Facts:
         edges, names, notes = (
             spark.read.schema(spark_schema(schema)).parquet((self.folder / table).spark_pattern)
             for table, schema in STAGED_TABLES.items()
         )
         if (self.folder / "notes").size():
-            # Written out, because the build step reads the edges three times.
-            refined = self.folder / "refined"
-            edges = reader_of(self.settings).refine(Facts(edges, names), notes, self.settings)
-            edges.write.parquet(refined.spark_uri)
-            edges = spark.read.schema(spark_schema(STAGED_TABLES["edges"])).parquet(refined.spark_pattern)
+            refined = reader_of(self.settings).refine(Facts(edges, names), notes, self.settings)
+            edges = written_out(refined, self.folder / "refined")
         return Facts(edges, names)
 
 

@@ -129,7 +129,7 @@ def _bare_trails(piece: Piece, sink: Sink) -> Iterator[_Row]:
             path = path.strip(" \t,;")
             if "\t" in path:
                 raise LinkerError(
-                    f"{piece.file}, line {number}: breadcrumbs with further columns need a header: id, path, synonyms."
+                    f"{piece.file}, line {number}: several columns need a header: id, path, synonyms."
                 )
             if len(path) > 1 and path[0] == path[-1] == '"':
                 path = path[1:-1].replace('""', '"')
@@ -143,6 +143,9 @@ def _follow_trails(rows: Iterable[_Row], sink: Sink) -> list[_Row]:
     steps = []
     for row in rows:
         crumbs = [" ".join(crumb.split()) for crumb in _CRUMB.split(row.path.strip(" >›»"))]
+        if re.search(r"<[^<> ]+>", row.path):
+            sink.reject("markup, not a breadcrumb", row.line, row.path)
+            continue
         if not all(crumbs) or len(crumbs) > DEEPEST_BREADCRUMB:
             sink.reject("a breadcrumb with an empty level or too many", row.line, row.path)
             continue

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from linker_spark.cli.flags import add_graph_output, add_repeatable
+from linker_spark.cli.flags import add_graph_output, add_properties, add_repeatable
 from linker_spark.resources.settings import FORMATS, ReadSettings
 
 
@@ -20,10 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--language", default=ReadSettings.language, help="of the terms (default: %(default)s)"
     )
     parser.add_argument("--limit", type=int, metavar="N", help="read only the first N lines of each file")
-    add_repeatable(
-        parser, "--keep-properties", default=[], metavar="KEY", help="only these, and labels; * is a wildcard"
-    )
-    add_repeatable(parser, "--drop-properties", default=[], metavar="KEY", help="leave these out too")
+    add_properties(parser)
     add_repeatable(
         parser, "--include", default=[], metavar="GROUP", help="what the format omits, such as categories"
     )
@@ -58,5 +55,4 @@ def run(args: Namespace) -> None:
         index=args.index,
         overwrite=args.overwrite,
     )
-    counts = graph.manifest["counts"]
-    print(f"{graph.name}: {counts['nodes']:,} nodes and {counts['edges']:,} edges in {graph.folder}")
+    print(graph.summary())

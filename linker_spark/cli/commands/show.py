@@ -1,0 +1,14 @@
+"""Summarise any output folder."""
+
+from argparse import ArgumentParser, Namespace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", help="a graph, paths, a model or any other output; or wordnet")
+    parser.add_argument("--all", action="store_true", help="list every row, such as every edge type")
+
+
+def run(args: Namespace) -> None:
+    from linker_spark.cli.summaries import summarise
+
+    print(summarise(args.folder, in_full=args.all))
