@@ -9,6 +9,7 @@ import numpy as np
 from linker_spark import schemas
 from linker_spark.arrays import to_numpy
 from linker_spark.evaluation.scoring import Evaluation
+from linker_spark.evaluation.term_groups import scores_by_group
 from linker_spark.models.methods.whitelist import Whitelist
 from linker_spark.models.path_types import path_types
 from linker_spark.models.prediction import OVERRIDDEN, UNKNOWN_TERM, Answer
@@ -20,7 +21,6 @@ from linker_spark.models.whitelist.matching import (
     SHORTEST,
     TOO_LONG,
 )
-from linker_spark.search.choice import AUTO, choose
 
 NOT_COVERED = "Not covered: a term is unknown"
 NO_PATH = "No path joins the terms"
@@ -72,9 +72,7 @@ def type_effects(evaluation: Evaluation, whitelist: Whitelist) -> list[TypeEffec
     witnesses = matcher.witnesses(evidence)
     marked, witness_pair = path_types(witnesses), to_numpy(witnesses["pair"])
     # Each type takes a search of its own, which is not worth a Spark job.
-    cheap = whitelist.match == SHORTEST or all(
-        choose(sources.graph(name), len(witnesses), AUTO).in_place for name in sources.graph_names
-    )
+    cheap = whitelist.match == SHORTEST or sources.searches_in_place(len(witnesses))
     effects = []
     for entry in in_reading_order(whitelist.types):
         own = np.array([entry in (seen, (EVERY_RESOURCE, seen[1])) for seen in marked.vocabulary], bool)
@@ -89,6 +87,8 @@ def type_effects(evaluation: Evaluation, whitelist: Whitelist) -> list[TypeEffec
 
 def analysed_metrics(evaluation: Evaluation) -> dict[str, Any]:
     metrics = evaluation.metrics | {"coverage": coverage(evaluation)}
+    if groups := scores_by_group(evaluation):
+        metrics["groups"] = groups
     if evaluation.predictor.trained.is_binary:
         metrics["false_negatives_by_cause"] = {
             c: len(rows) for c, rows in false_negatives(evaluation).items()

@@ -11,6 +11,7 @@ from linker_spark.evaluation.curves import Curves, baseline_curves, threshold_cu
 from linker_spark.evaluation.drawing import chart, draw_path
 from linker_spark.evaluation.markup import Markup, note, page, section, table, tag
 from linker_spark.evaluation.scoring import Evaluation
+from linker_spark.evaluation.term_groups import scores_by_group
 from linker_spark.models.methods.whitelist import MATCH, Whitelist
 from linker_spark.models.tuning import describe_scores
 from linker_spark.models.wording import readable_type
@@ -30,7 +31,7 @@ def render_report(evaluation: Evaluation, title: str, curves: Curves | None = No
     """`curves` are drawn beside the model's own point and the manual baselines."""
     trained = evaluation.predictor.trained
     model = trained.model
-    sections = [_summary(evaluation)]
+    sections: list[Markup | None] = [_summary(evaluation)]
     sections += [_curves(evaluation, curves or {})] if trained.is_binary else _classes(evaluation)
     sections.append(_paths(evaluation))
     if isinstance(model, Whitelist):
@@ -38,6 +39,10 @@ def render_report(evaluation: Evaluation, title: str, curves: Curves | None = No
     for heading, rows in model.tables().items():
         sections.append(
             section(heading, table(list(rows[0]) if rows else [], [list(r.values()) for r in rows]))
+        )
+    if groups := [[name, *scores.values()] for name, scores in scores_by_group(evaluation).items()]:
+        sections.append(
+            section("Kinds of pair", table(["pairs", "rows", "precision", "recall", "F1"], groups))
         )
     if trained.is_binary:
         sections.append(_false_negatives(evaluation))
@@ -99,7 +104,7 @@ def _classes(evaluation: Evaluation) -> Iterator[Markup]:
 def _paths(evaluation: Evaluation) -> Markup | None:
     sources = evaluation.predictor.sources
     kinds: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    first = {}
+    first: dict[tuple[str, tuple[str, ...]], int] = {}
     for row in np.flatnonzero(evaluation.predicted == evaluation.examples.labels).tolist():
         answer = evaluation.answer(row)
         if answer.steps and answer.resource in sources.graph_names:

@@ -41,6 +41,8 @@ class Evaluation:
 
     def terms(self, row: int) -> tuple[str, str]:
         """As the user spelled them."""
+        if len(set(self.file.term_columns)) == 1:  # a column of compounds
+            return self.file.x[row].as_py(), self.file.y[row].as_py()
         x, y = (str(self.file.rows[column][row].as_py()) for column in self.file.term_columns)
         return x, y
 

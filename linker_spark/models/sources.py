@@ -106,6 +106,14 @@ class Sources:
 
         return search_graph(self.graph(name), pairs, settings, self.scratch)
 
+    def searches_in_place(self, pairs: int) -> bool:
+        """Whether a search for so many pairs needs no Spark job, in any of the graphs."""
+        from linker_spark.search.choice import AUTO, choose
+
+        return self.scratch is None or all(
+            choose(self.graph(n), pairs, AUTO).in_place for n in self.graph_names
+        )
+
     def find(self, pairs: pa.Table) -> Found:
         """The pairs' paths in every resource: read where they are stored, and otherwise searched."""
         keys = pair_keys(pairs)

@@ -70,7 +70,7 @@ def labelled_examples(files: Sequence[PairFile], sources: Sources, classes: list
 
 
 def class_numbers(file: PairFile, classes: list[str]) -> np.ndarray:
-    written = (file.labels if classes == BINARY else file.written_labels).dictionary_encode()
+    written = _labels(file, classes == BINARY).dictionary_encode()
     spellings = strings([label.lower() for label in written.dictionary.to_pylist()])
     numbers = positions(spellings, strings([label.lower() for label in classes]))[written.indices.to_numpy()]
     if (numbers < 0).any():
@@ -91,10 +91,16 @@ def with_overrides(trained: TrainedModel, file: PairFile) -> TrainedModel:
     return replace(trained, overrides=trained.overrides | fixed)
 
 
+def _labels(file: PairFile, binary: bool) -> pa.Array:
+    if file.written_labels is None:
+        raise LinkerError(f"{file.where(0)}: the pairs have no labels.")
+    return file.labels if binary else file.written_labels
+
+
 def _classes(files: Sequence[PairFile]) -> list[str]:
     if files[0].is_binary:
         return BINARY
-    spellings = [label for file in reversed(files) for label in file.written_labels.unique().to_pylist()]
+    spellings = [label for file in reversed(files) for label in _labels(file, False).unique().to_pylist()]
     classes = sorted({label.lower(): label for label in spellings}.values())
     if len(classes) > MOST_CLASSES:
         raise LinkerError(

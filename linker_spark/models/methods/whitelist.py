@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Whitelist(Model):
     """a list of the edge types that a path may use"""
 
     method = "whitelist"
-    options = (
+    options: ClassVar[tuple[Option, ...]] = (
         MATCH,
         BETA2,
         MIN_PRECISION,

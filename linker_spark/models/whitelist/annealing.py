@@ -59,7 +59,7 @@ class _Chain:
         self.missing = problem.paths.missing(start)
         self.passing = np.bincount(problem.paths.pair[self.missing == 0], minlength=len(self.true))
         self.counts = np.array(objective.select(problem.settled + problem.rows[self.passing > 0].sum(axis=0)))
-        positives = max(1, objective.select(problem.totals)[0])
+        positives = max(1, int(objective.select(problem.totals)[0]))
         self.formula = np.array([objective.beta2, objective.beta2 * positives, objective.false_weight], float)
 
     def mutate(self, additions: np.ndarray, droppable: np.ndarray, random: np.random.Generator) -> np.ndarray:

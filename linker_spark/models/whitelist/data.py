@@ -67,7 +67,7 @@ class TrainingData:
         vars(self).pop("problem", None)
 
     def count(self, population: np.ndarray) -> np.ndarray:
-        return sum(self.partitions.ask(lambda paths, rows: paths.count(population, rows)), np.int64(0))
+        return np.sum(self.partitions.ask(lambda paths, rows: paths.count(population, rows)), axis=0)
 
     def fitness(self, objective: Objective, population: np.ndarray, counts: np.ndarray) -> np.ndarray:
         return objective.fitness(counts, self.totals, (population & self.priced).sum(axis=-1))

@@ -36,7 +36,7 @@ def _breed(population: np.ndarray, fitness: np.ndarray, random: np.random.Genera
     """The next generation. The fittest member comes first, unchanged."""
     size, width = population.shape
     chance = fitness - fitness.min() + 1e-9
-    mothers, fathers = population[random.choice(size, (2, size), p=chance / chance.sum())]
+    mothers, fathers = (population[random.choice(size, size, p=chance / chance.sum())] for _ in range(2))
     children = np.where(np.arange(width) < random.integers(width, size=(size, 1)), mothers, fathers)
     children[np.arange(size), random.integers(width, size=size)] ^= True
     children[0] = population[fitness.argmax()]

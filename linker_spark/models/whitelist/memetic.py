@@ -1,16 +1,20 @@
 """A genetic search whose children are improved by local search before the population is scored."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from linker_spark.models.whitelist.annealing import anneal
 from linker_spark.models.whitelist.data import TrainingData
 from linker_spark.models.whitelist.objective import Objective
+from linker_spark.models.whitelist.path_sets import PathSets
 
 # Objectives that are solved together share their children, so many of them need fewer generations.
 _POPULATION = 24
 _CHILDREN = 96
+_ADAPTING_POPULATION = 6
 _HEATS = (1.0, 0.4, 3.0, 0.2)
 _MOST_CLIMBS = 30
 
@@ -18,7 +22,8 @@ _MOST_CLIMBS = 30
 def optimise(data: TrainingData, objectives: Sequence[Objective], parents: np.ndarray | None) -> np.ndarray:
     """A whitelist for each objective. Given `parents`, it only adapts them to the data as it is now."""
     problem, priced = data.problem, data.priced
-    makers = list(objectives) * -(-_POPULATION // len(objectives))
+    population = _POPULATION if parents is None else _ADAPTING_POPULATION
+    makers = list(objectives) * math.ceil(population / len(objectives))
     best = np.tile(data.forced, (len(objectives), 1)) if parents is None else parents
     mates = np.resize(best, (len(makers), best.shape[1]))
     for generation in range(max(2, _CHILDREN // len(makers)) if parents is None else 1):
@@ -39,13 +44,8 @@ def _climb(data: TrainingData, objectives: Sequence[Objective], best: np.ndarray
     active = list(range(len(objectives)))
     for _ in range(_MOST_CLIMBS):
         current = best[active]
-        answers = data.partitions.ask(
-            lambda paths, rows, current=current: (  # type: ignore[misc]
-                paths.count(current, rows),
-                np.array([paths.flips(whitelist, rows) for whitelist in current]),
-            )
-        )
-        counts, changes = (sum(part) for part in zip(*answers, strict=True))
+        answers = data.partitions.ask(partial(_counts_and_flips, current))
+        counts, changes = (np.sum(part, axis=0) for part in zip(*answers, strict=True))
         climbers = [objectives[i] for i in active]
         steps = [_steps(data, *each) for each in zip(climbers, current, counts, changes, strict=True)]
         makers = [climber for climber, own in zip(climbers, steps, strict=True) for _ in own]
@@ -56,6 +56,12 @@ def _climb(data: TrainingData, objectives: Sequence[Objective], best: np.ndarray
         if not active:
             break
     return best
+
+
+def _counts_and_flips(
+    population: np.ndarray, paths: PathSets, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    return paths.count(population, rows), np.array([paths.flips(whitelist, rows) for whitelist in population])
 
 
 def _steps(

@@ -90,7 +90,7 @@ class _OnSpark(Partitions):
         self._held: Any = (
             self._context.parallelize(parts, len(parts)).map(lambda p: shared.value.read(p)).cache()
         )
-        self._owned = [self._rows, shared, self._held]
+        self._owned: list[Any] = [self._rows, shared, self._held]
         self._summarise(self._held.map(lambda read: (read[0].vocabulary, read[1])).collect())
 
     def number(self, numbers: dict[EdgeType, int]) -> None:

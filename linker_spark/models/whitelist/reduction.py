@@ -28,7 +28,7 @@ def reduce(paths: PathSets, rows: np.ndarray, forced: np.ndarray, banned: np.nda
     """Drops paths that cannot matter, and merges pairs that are left with the same ones."""
     paths = paths.take(np.flatnonzero(paths.missing(~banned) == 0))
     useful = forced.copy()
-    useful[paths.take(np.flatnonzero(rows[:, ::2].any(axis=1)[paths.pair])).types] = True
+    useful[paths.take(np.flatnonzero(rows[paths.pair, ::2].any(axis=1))).types] = True
     settled = paths.accepted_pairs(forced)
     paths = paths.take(np.flatnonzero((paths.missing(useful) == 0) & ~np.isin(paths.pair, settled)))
 

@@ -14,7 +14,7 @@ from linker_spark.models.whitelist.objective import Objective
 from linker_spark.progress import log
 
 # What a listed type must earn, in true examples. λ itself depends on how many types there are.
-_TYPE_PRICES = (0.02, 0.3, 1.0)
+_TYPE_PRICES = (0.1, 0.55, 1.5)
 _BETA2S_FOR_PRECISION = (0.003, 0.01, 0.02, 0.035, 0.05, 0.08, 0.12, 0.17, 0.25, 0.35, 0.5, 0.7, 1, 2, 5)
 _TRAIN, _VAL = 0, 1
 

@@ -1,0 +1,72 @@
+"""The optimiser's training scores, and the time of sweeps and fits as whole processes beside the floor."""
+
+import tempfile
+
+from harness import LINKER, time_command, time_floor
+from paper_data import ALL_GRAPHS, DATASETS, WITH_WIKIDATA, WORDNET, data_parser, open_workbench
+
+from linker_spark.evaluation.scoring import evaluate
+from linker_spark.evaluation.workbench import Workbench
+from linker_spark.models.prediction import Predictor
+from linker_spark.models.training import train_model
+
+SEEDS = range(5)
+PROPER = "proper2015"
+
+
+def optima(workbench: Workbench) -> None:
+    cases = [(dataset, WORDNET, beta2) for beta2 in (0.05, 1) for dataset in DATASETS]
+    for dataset, graphs, beta2 in [*cases, (PROPER, WITH_WIKIDATA, 0.3), (PROPER, ALL_GRAPHS, 0.3)]:
+        train, sources = workbench.dataset(dataset).train, workbench.sources(dataset, graphs)
+        options = {"match": "shortest", "beta2": beta2, "regularization": 0}
+        found = {}
+        for optimiser, seeds in (("memetic", SEEDS), ("genetic", SEEDS[:1])):
+            fits = [
+                train_model("whitelist", train, None, sources, seed=s, optimiser=optimiser, **options)
+                for s in seeds
+            ]
+            scores = [fit.training["fitted"]["f_beta"] for fit in fits]
+            found[optimiser] = " to ".join(
+                dict.fromkeys(f"{score:.4f}" for score in (min(scores), max(scores)))
+            )
+        print(f"{dataset}, {len(graphs)} graphs, β² = {beta2}: {found}", flush=True)
+
+
+def times(workbench: Workbench) -> None:
+    floor = time_floor(3)
+    print(f"floor: {floor:.1f} s")
+    output = workbench.scratch / "output"
+
+    def timed(command: str, dataset: str, graphs: tuple[str, ...], match: str) -> str:
+        paths = [source.stored.folder for source in workbench.sources(dataset, graphs).by_name.values()]
+        output.delete()
+        flags = ["--paths", *paths, "--dataset", workbench.find(dataset, "pairs"), "--match", match]
+        seconds = time_command([LINKER, command, *flags, "--output", output])
+        case = f"{command} {dataset}, {len(graphs)} graphs, {match}"
+        return f"{case}: {seconds:.1f} s, {seconds / floor:.2f} floors"
+
+    timed("train", PROPER, WORDNET, "listed")  # so that no timing includes numba's first compilation
+    for dataset, graphs in (("levy2014", WORDNET), (PROPER, ALL_GRAPHS)):
+        print(timed("sweep", dataset, graphs, "shortest"), flush=True)
+    for dataset, graphs in [*((dataset, WORDNET) for dataset in DATASETS), (PROPER, ALL_GRAPHS)]:
+        for match in ("shortest", "listed"):
+            timing = timed("train", dataset, graphs, match)
+            scores = evaluate(Predictor(output), workbench.dataset(dataset).test).metrics
+            print(
+                timing,
+                "test P {precision:.3f} R {recall:.3f} F1 {f1:.3f}".format(**scores),
+                sep="; ",
+                flush=True,
+            )
+
+
+def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("part", choices=["optima", "times"])
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        {"optima": optima, "times": times}[args.part](open_workbench(args, scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from tests.models.conftest import zoo
+
+__all__ = ["zoo"]
