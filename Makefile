@@ -8,7 +8,7 @@ demo: install
 	@$(BIN)/linker demo
 
 test: $(VENV)/.dev | java
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow and not text"
 
 # Tests whose extra or data is missing are skipped; .ci/run installs them all.
 test-all: $(VENV)/.dev | java
