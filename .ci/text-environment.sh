@@ -12,3 +12,6 @@ micromamba create --yes --quiet --prefix "$folder" --channel conda-forge \
 micromamba install --yes --quiet --prefix "$folder" --channel conda-forge --no-deps \
     spacy-model-en_core_web_sm=3.8.0 spacy-model-en_core_web_lg=3.8.0
 "$folder/bin/uv" pip install --quiet --python "$folder/bin/python" --editable "$checkout[text,dev]"
+# A wheel that is imported before PyTorch would load the system's C++ library, which is too old for it.
+echo 'import ctypes, sys; ctypes.CDLL(f"{sys.prefix}/lib/libstdc++.so.6")' \
+    >"$folder/lib/python3.11/site-packages/libstdcxx.pth"

@@ -28,7 +28,9 @@ _TERM_NAMES = [
     ("source", "target"),
     ("src", "dst"),
     ("subject", "object"),
+    ("modifier", "head"),
 ]
+_COMPOUND_NAMES = ["compound", "phrase"]
 _LABEL_NAMES = ["label", "labels", "gold", "goldlabel", "class", "relation", "relationship", "rel"]
 _ROW_NUMBER_NAMES = {"", "id", "index", "row", "unnamed0", "indexlevel0"}
 _NAME_THEM = "Add a header line that names the columns x, y and label."
@@ -36,7 +38,7 @@ _NAME_THEM = "Add a header line that names the columns x, y and label."
 
 @dataclass(frozen=True)
 class Roles:
-    """Column numbers, from 0."""
+    """Column numbers, from 0. A column of compounds is both x and y."""
 
     x: int
     y: int
@@ -125,18 +127,21 @@ def _is_header(row: list[str], below: Records, where: str) -> bool:
     cells = [cell.strip() for cell in row]
     if [cell for cell in cells if cell] == [str(n) for n in range(sum(map(bool, cells)))]:
         return True  # pandas numbers the columns that have no names
-    if _has_known_names(row):
-        # (subject, object, antonym) is a pair if other pairs have that label too.
-        terms = _named_terms([_key(cell) for cell in cells])
-        others = [index for index, cell in enumerate(cells) if cell and index not in terms]
-        return not others or not all(_recurs(cells[index], below.column(index)) for index in others)
-    if len(cells) < 3 or not len(below) or any(cell.lower() in _BOOLEANS for cell in cells[2:]):
+    terms = _named_terms([_key(cell) for cell in cells])
+    others = [index for index, cell in enumerate(cells) if cell and index not in terms]
+    recurring = [_recurs(cells[index], below.column(index)) for index in others]
+    if terms:  # (subject, object, antonym) is a pair if other pairs have that label too
+        return _has_known_names(row) and not (others and all(recurring))
+    if len(cells) < 3 or any(cell.lower() in _BOOLEANS for cell in cells[2:]):
         return False
-    for index, cell in enumerate(cells):
-        if cell and cell.lower() not in _BOOLEANS and _is_boolean(below.column(index)):
-            log.info("%s: taking this line for a header: %s", where, ", ".join(cells))
-            return True
-    if cells[2] and not _recurs(cells[2], below.column(2)) and _all_recur(below.column(2)):
+    heads_booleans = any(
+        _is_boolean(below.column(index)) and cells[index].lower() not in _BOOLEANS and not recurs
+        for index, recurs in zip(others, recurring, strict=True)
+    )
+    if heads_booleans or (_has_known_names(row) and not any(recurring)):
+        log.info("%s: taking this line for a header: %s", where, ", ".join(cells))
+        return True
+    if cells[2] and len(below) and not _recurs(cells[2], below.column(2)) and _all_recur(below.column(2)):
         raise LinkerError(
             f"{where}: no other line has the label '{cells[2]}', so it may be a header. {_NAME_THEM}"
         )
@@ -148,16 +153,19 @@ def _has_known_names(row: list[str]) -> bool:
     terms = _named_terms(keys)
     if any(cell.strip().lower() in _BOOLEANS for index, cell in enumerate(row[2:], 2) if index not in terms):
         return False
-    return bool(terms) or (len(keys) > 2 and ("label" in keys[2:] or keys[-1] in _LABEL_NAMES))
+    return bool(terms) or (len(keys) > 2 and any(key in _LABEL_NAMES for key in keys))
 
 
 def _named_terms(keys: list[str]) -> list[int]:
-    return next(([keys.index(x), keys.index(y)] for x, y in _TERM_NAMES if x in keys and y in keys), [])
+    names = list(_TERM_NAMES)
+    if len(keys) == 1 or any(name in keys for name in _LABEL_NAMES):  # (water, compound) is a pair
+        names += [(name, name) for name in _COMPOUND_NAMES]
+    return next(([keys.index(x), keys.index(y)] for x, y in names if x in keys and y in keys), [])
 
 
 def _check_widths(body: Records, width: int, source: str) -> None:
     filled, widths = body.filled_widths(), body.widths()
-    wrong = np.flatnonzero((filled > width) | (widths < 2))
+    wrong = np.flatnonzero((filled > width) | (widths < min(width, 2)))
     if len(wrong):
         row, separator = wrong[0], SEPARATORS[body.separator]
         hint = f"Put quotes around a term that holds a {separator}." if widths[row] > 1 else "Is it a pair?"
@@ -188,9 +196,9 @@ def _is_unnamed(index: int, keys: list[str]) -> bool:
 
 
 def _is_boolean(column: pa.Array) -> bool:
-    """Nearly all, so that a mistyped label is reported as one."""
+    """Most of it, so that a mistyped label is reported as one."""
     words = [word for cell in _sample(column).to_pylist() if (word := cell.strip().lower())]
-    return sum(word in _BOOLEANS for word in words) > 0.9 * len(words)
+    return sum(word in _BOOLEANS for word in words) > 0.7 * len(words)
 
 
 def _numbers_rows(column: pa.Array, key: str | None, index: int) -> bool:

@@ -1,0 +1,1 @@
+"""Models of paths from text. `methods/text.py` offers them as methods."""

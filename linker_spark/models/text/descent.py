@@ -1,0 +1,62 @@
+"""The training loop."""
+
+import copy
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from linker_spark.models.evidence import Examples
+from linker_spark.models.text.inputs import DEVICE, tensor
+from linker_spark.progress import Progress
+
+_FEWEST_STEPS = 200  # a small dataset gets more epochs
+_WEIGHT_DECAY = 0.05
+_LABEL_SMOOTHING = 0.05
+# Four times as fast where the processor has it, and slower elsewhere. Prediction is always in float32.
+_HAS_BFLOAT16 = DEVICE.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def descend(
+    module: nn.Module,
+    logits_of: Callable[[np.ndarray], Tensor],
+    train: Examples,
+    *,
+    name: str,
+    epochs: int,
+    batch_size: int,
+    rate: float,
+    random: np.random.Generator,
+    validate: Callable[[], float] | None = None,
+) -> None:
+    """`logits_of` takes pairs. With `validate`, the epoch to which it gives the lowest loss is kept."""
+    batches = math.ceil(len(train) / batch_size)
+    epochs = max(epochs, math.ceil(_FEWEST_STEPS / batches))
+    optimiser = torch.optim.AdamW(module.parameters(), rate, weight_decay=_WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, epochs * batches, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
+    )
+    lowest, best, progress = math.inf, None, Progress()
+    for epoch in range(1, epochs + 1):
+        module.train()
+        for rows in np.array_split(random.permutation(len(train)), batches):
+            with torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16):
+                logits = logits_of(train.pair[rows])
+            optimiser.zero_grad()
+            loss(logits, train.labels[rows]).backward()
+            optimiser.step()
+            schedule.step()
+        module.eval()
+        if validate and (validated := validate()) < lowest:
+            lowest, best = validated, copy.deepcopy(module.state_dict())
+        if epoch % math.ceil(epochs / 3) == 0:
+            progress.report(f"{name}: epoch {epoch} of {epochs}")
+    if best:
+        module.load_state_dict(best)
+
+
+def loss(logits: Tensor, labels: np.ndarray) -> Tensor:
+    return functional.cross_entropy(logits.float(), tensor(labels).long(), label_smoothing=_LABEL_SMOOTHING)

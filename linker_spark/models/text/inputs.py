@@ -1,0 +1,84 @@
+"""Pairs as tensors."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from linker_spark.arrays import whole
+from linker_spark.corpus.nodes import X, Y
+from linker_spark.models.evidence import Evidence
+from linker_spark.models.text.bags import PathBags
+from linker_spark.models.text.layout import NEGATION, PHRASE, Layout, numbers
+from linker_spark.models.text.negation import OPPOSED, negations
+from linker_spark.vectors import load_vectors
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+NEGATION_STATES = OPPOSED + 1
+
+
+def tensor(values: np.ndarray) -> Tensor:
+    return torch.from_numpy(np.require(values, requirements="W")).to(DEVICE)
+
+
+def pair_negations(evidence: Evidence, layout: Layout) -> np.ndarray:
+    if NEGATION not in layout.inputs:
+        return np.zeros((len(evidence), 2), np.int64)
+    return negations(evidence.pairs["x"].to_pylist(), evidence.pairs["y"].to_pylist())
+
+
+class TermInputs:
+    """Each distinct text is embedded once. `of_pair` has a column for each of the layout's term inputs."""
+
+    def __init__(self, evidence: Evidence, layout: Layout) -> None:
+        x, y = (whole(evidence.pairs[end]) for end in "xy")
+        columns = {"x": x, "y": y, PHRASE: pc.binary_join_element_wise(x, y, " ")}
+        texts = pa.concat_arrays([columns[name] for name in layout.term_inputs]).dictionary_encode()
+        distinct = texts.dictionary.to_pylist()
+        self.vectors = tensor(load_vectors(layout.vectors).embed(distinct))
+        self.numbers = tensor(numbers(distinct, layout.terms))
+        self.of_pair = tensor(
+            texts.indices.to_numpy().reshape(len(layout.term_inputs), -1).T.astype(np.int64)
+        )
+        self.negations = tensor(pair_negations(evidence, layout))
+
+
+class PathInputs:
+    """A reading is a path together with whether its terms are negated: what the LSTM encodes."""
+
+    def __init__(self, evidence: Evidence, layout: Layout) -> None:
+        self.bags = layout.read(PathBags.of(evidence))
+        counts = self.bags.counts
+        self.totals = counts.sum(axis=1)
+        states = pair_negations(evidence, layout) @ [NEGATION_STATES, 1]
+        cell_states = np.repeat(states, np.diff(counts.indptr))
+        keys, reading = np.unique(
+            counts.indices * np.int64(NEGATION_STATES**2) + cell_states, return_inverse=True
+        )
+        self.path, state = np.divmod(keys, NEGATION_STATES**2)
+        self.counts = sparse.csr_array(
+            (counts.data, reading, counts.indptr), shape=(len(evidence), len(keys))
+        )
+
+        nodes = layout.node_numbers(self.bags.paths)[self.path]
+        negation = np.zeros(nodes.shape[:2], np.int32)  # 0 for a node that is no term
+        term_numbers = numbers([X, Y], layout.node_fields[0])
+        for lemma, own in zip(term_numbers, np.divmod(state, NEGATION_STATES), strict=True):
+            negation += (nodes[..., 0] == lemma) * (own[:, None] + 1) * (lemma > 0)
+        self.nodes = tensor(np.dstack([nodes, negation]))
+        self.lengths = tensor(np.array([len(path) for path in self.bags.paths], np.int64)[self.path])
+
+    def sample(self, pairs: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
+        """For each pair, which must have a path, readings drawn evenly in proportion to their counts."""
+        shares = (np.arange(size) + random.random((len(pairs), 1))) / size
+        draws = self._running_count[self.counts.indptr[pairs]][:, None] + shares * self.totals[pairs, None]
+        cells = np.searchsorted(self._running_count, draws, side="right") - 1
+        return self.counts.indices[np.minimum(cells, self.counts.indptr[pairs + 1, None] - 1)]
+
+    @cached_property
+    def _running_count(self) -> np.ndarray:
+        return np.append(0, self.counts.data.cumsum(dtype=np.float64))
