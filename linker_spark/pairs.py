@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -242,8 +243,10 @@ def _terms(column: pa.ChunkedArray, name: str, where: Callable[[int], str]) -> p
 
 def _labels(column: pa.ChunkedArray, where: Callable[[int], str]) -> pa.Array:
     encoded = pc.utf8_trim_whitespace(_filled(column, "the label", where)).dictionary_encode()
-    spellings = encoded.dictionary.to_pylist()
-    counts = Counter(dict(zip(spellings, np.bincount(encoded.indices).tolist(), strict=True)))
+    spellings = [unicodedata.normalize("NFKC", label) for label in encoded.dictionary.to_pylist()]
+    counts: Counter[str] = Counter()
+    for spelling, count in zip(spellings, np.bincount(encoded.indices).tolist(), strict=True):
+        counts[spelling] += count
     commonest = {spelling.lower(): spelling for spelling, _ in reversed(counts.most_common())}
     labels = pa.array([commonest[spelling.lower()] for spelling in spellings]).take(encoded.indices)
     strays = [spelling for spelling in spellings if spelling.lower() not in TRUE_WORDS | FALSE_WORDS]

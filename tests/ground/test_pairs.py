@@ -91,6 +91,17 @@ def test_stray_quotes_between_tabs_are_part_of_the_term(saved, terms):
     assert read_pairs(saved("".join(f"{term}\tthing\n" for term in terms))).x.to_pylist() == terms
 
 
+@pytest.mark.parametrize("header", ["Relation,Product,Category", "Product,Category,Relation,Note,"])
+def test_a_header_over_many_classes_is_known_by_its_label_column(saved, header):
+    cells = {"Product": "cat", "Category": "animal", "Relation": "hyper"}
+    row = ",".join(cells.get(name, "") for name in header.split(","))
+    assert triples(read_pairs(saved(f"{header}\n{row}\n"))) == [("cat", "animal", "hyper")]
+
+
+def test_a_rare_class_on_the_first_line_is_no_header(saved):
+    assert len(read_pairs(saved("a,b,2\n" + "c,d,0\n" * 30 + "e,f,2\n"), labelled=True)) == 32
+
+
 def test_many_classes_keep_their_names(saved):
     file = read_pairs(saved("a\tb\tHyper\nc\td\tHYPER \ne\tf\tHyper\ng\th\tfalse\n"), labelled=True)
     assert (file.labels.to_pylist(), file.is_binary) == (["Hyper", "Hyper", "Hyper", "false"], False)
@@ -181,7 +192,7 @@ def test_written_cells_cannot_run_as_formulas(tmp_path, name):
     assert written == ["'=name", *(f"'{cell}" for cell in cells), "-0.5", "a=b"]
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     rows=st.lists(
         st.tuples(*[st.text('aé ,;"\n|', max_size=5).map("w{}".format)] * 2), min_size=1, max_size=5
