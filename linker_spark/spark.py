@@ -26,7 +26,6 @@ _DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.parquet.compression.codec": "zstd",
 }
-_CLUSTER_DEFAULTS = {"spark.log.level": "WARN"}  # lost executors and missing resources are worth seeing
 _LOG_TAIL_BYTES = 1 << 20
 
 
@@ -41,12 +40,13 @@ def get_spark() -> "SparkSession":
     SparkContext._ensure_initialized(gateway=None if submitted or SparkContext._gateway else _launch_jvm())
     conf = SparkConf()
     local = is_local_master(conf.get("spark.master"))
-    for key, value in (_DEFAULTS | (LOOPBACK if local else _CLUSTER_DEFAULTS)).items():
+    for key, value in (_DEFAULTS | (LOOPBACK if local else {})).items():
         conf.setIfMissing(key, value)
     if local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
-        if submitted and not conf.contains("spark.log.level"):
-            _silence(SparkContext._jvm)
+    if submitted and not conf.contains("spark.log.level"):
+        # On a cluster, lost executors and missing resources are worth seeing.
+        _set_log_level(SparkContext._jvm, "OFF" if local else "WARN")
     session = SparkSession.builder.config(conf=conf).getOrCreate()
     if s3.is_in_use():
         s3.configure_hadoop(session.sparkContext)
@@ -110,8 +110,8 @@ def _launch_jvm() -> Any:
     return launch_gateway(SparkConf().setAll(list(ours.items())), {"stdout": output, "stderr": output})
 
 
-def _silence(jvm: Any) -> None:
+def _set_log_level(jvm: Any, level: str) -> None:
     """`spark.log.level` would take hold only after the session's first lines."""
     utils = getattr(getattr(jvm.org.apache.spark.util, "Utils$"), "MODULE$")
     utils.initializeLogIfNecessary(False, True)  # or it would happen later, and reset the level
-    utils.setLogLevel(jvm.org.apache.logging.log4j.Level.OFF)
+    utils.setLogLevel(jvm.org.apache.logging.log4j.Level.valueOf(level))
