@@ -1,1 +1,29 @@
 """Learn whether a relation holds between two terms, and show the path that proves it."""
+
+import importlib
+from typing import Any
+
+# Loaded on first use, so that `linker --help` and `Predictor` import no Spark.
+_MODULES = {
+    "LinkerClassifier": "models.spark_ml",
+    "LinkerError": "errors",
+    "LinkerModel": "models.spark_ml",
+    "Predictor": "models.prediction",
+    "ReadSettings": "resources.settings",
+    "build_graph": "graph.build",
+    "evaluate": "api",
+    "find_paths": "api",
+    "from_graphframe": "graph.frames",
+    "load_model": "models.trained",
+    "predict": "api",
+    "read_paths": "api",
+    "to_graphframe": "graph.frames",
+    "train": "api",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -43,7 +43,7 @@ def many_graphs_in_one(seed, count=25):
         pytest.param(3, 3, TESTING_FIRST, False, 8, marks=slow),
         pytest.param(4, 5, EXPANDING, True, 12, marks=slow),
         pytest.param(5, 1, WAITING, False, 6, marks=slow),
-        pytest.param(6, 70, TESTING_FIRST, True, 4, marks=slow),
+        pytest.param(6, 66, Limits(cheap_frontier=0), False, 2, marks=slow),
     ],
 )
 def test_both_strategies_equal_networkx(spark, tmp_path, seed, groups, limits, filtered, max_length):

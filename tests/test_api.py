@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+from chispa import assert_df_equality
+
+import linker_spark as linker
+
+EXAMPLES = Path(linker.__file__).parent / "data" / "examples" / "is-a"
+
+
+def test_find_paths_gives_dataframes_on_the_callers_session(spark):
+    rows = [("Dog", "canine"), ("dog ", "Canine"), ("dog", "qwzx"), (None, "cat"), (" ", "cat")]
+    found = linker.find_paths(spark.createDataFrame(rows, ["the.term", "class"]), x="the.term", y="class")
+    assert found.paths.sparkSession is spark
+    statuses = spark.createDataFrame(
+        [("dog", "canine", "found"), ("dog", "qwzx", "y unknown")], "x string, y string, status string"
+    )
+    assert_df_equality(found.pairs.select("x", "y", "status"), statuses, ignore_row_order=True)
+    (path,) = found.paths.collect()
+    assert path.steps == ["-WN_to_sense->", "-WN_HYPERNYM->", "<-WN_to_sense-"]
+    assert path.via_names == ["dog.n.01", "canine.n.02"]
+
+
+def test_train_evaluate_and_predict(spark):
+    train, test = (
+        spark.read.csv(str(EXAMPLES / f"{split}.tsv"), sep="\t", header=True) for split in ("train", "test")
+    )
+    model = linker.train(train, beta2=0.5)
+    assert linker.evaluate(model, test)["precision"] > 0.85
+
+    rows = [("Cat", "animal", "a"), ("Cat", "animal", "b"), ("animal", "cat", "c"), (None, "cat", "d")]
+    predicted = linker.predict(model, spark.createDataFrame(rows, ["x", "y", "path"]))
+    expected = [(*row, verdict) for row, verdict in zip(rows, [True, True, False, None], strict=True)]
+    assert_df_equality(
+        predicted.select("x", "y", "path", "prediction"),
+        spark.createDataFrame(expected, ["x", "y", "path", "prediction"]),
+        ignore_row_order=True,
+    )
+    assert "animal.n.01" in predicted.where("path = 'a'").first().linker_path
+
+
+def test_a_missing_column_is_named(spark):
+    with pytest.raises(linker.LinkerError, match="no column 'y'; it has x, other"):
+        linker.find_paths(spark.createDataFrame([("a", "b")], ["x", "other"]))
+
+
+def test_every_exported_name_loads():
+    assert all(callable(getattr(linker, name)) for name in linker.__all__)
