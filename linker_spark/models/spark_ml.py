@@ -2,7 +2,6 @@
 
 import base64
 import tempfile
-import uuid
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -17,16 +16,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 
 from linker_spark.errors import LinkerError
+from linker_spark.frame_inputs import labelled_pairs, scratch_folder, text_columns
 from linker_spark.graph.store import BUNDLED_WORDNET
 from linker_spark.models.prediction import Predictor
-from linker_spark.models.registry import DEFAULT_METHOD, all_methods
+from linker_spark.models.registry import DEFAULT_METHOD, find_method
 from linker_spark.models.sources import open_sources
 from linker_spark.models.trained import TrainedModel, load_model
 from linker_spark.models.training import train_model
-from linker_spark.pairs import from_table
-from linker_spark.spark import runs_locally
 from linker_spark.storage import Place, locate
-from linker_spark.tables import MOST_ROWS, as_text
+from linker_spark.tables import as_text
 from linker_spark.terms import normalise_queries
 
 
@@ -70,27 +68,14 @@ class LinkerClassifier(Estimator, _Columns, HasLabelCol, HasSeed):
 
     def _fit(self, dataset: DataFrame) -> "LinkerModel":
         given = {param.name: value for param, value in self.extractParamMap().items()}
-        names = {"x": given["xCol"], "y": given["yCol"], "label": given["labelCol"]}
-        rows = dataset.select(*(dataset[column].cast("string").alias(role) for role, column in names.items()))
-        table = pa.Table.from_pandas(rows.limit(MOST_ROWS + 1).toPandas(), preserve_index=False)
-        file = from_table(table, labelled=True, source="the DataFrame")
+        file = labelled_pairs(dataset, given["xCol"], given["yCol"], given["labelCol"])
         flags = {"beta2": "beta2", "minPrecision": "min_precision", "regularization": "regularization"}
         options = given["options"] | {option: given[name] for name, option in flags.items() if name in given}
-        wants_wordnet = not given["paths"] and getattr(
-            all_methods().get(given["method"]), "needs_paths", False
-        )
+        wants_wordnet = not given["paths"] and find_method(given["method"]).needs_paths
         graphs = given["graphs"] or [BUNDLED_WORDNET] * wants_wordnet
-
-        shared = given.get("scratch") or (
-            tempfile.gettempdir() if runs_locally(dataset.sparkSession) else None
-        )
-        scratch = locate(shared) / f"linker-{uuid.uuid4().hex}" if shared else None
-        try:
+        with scratch_folder(dataset.sparkSession, given.get("scratch")) as scratch:
             sources = open_sources(paths=given["paths"], graphs=graphs, scratch=scratch)
             trained = train_model(given["method"], file, None, sources, seed=given["seed"], **options)
-        finally:
-            if scratch:
-                scratch.delete()
         return self._copyValues(LinkerModel.of(trained))
 
 
@@ -134,10 +119,7 @@ class LinkerModel(Model, _Columns):
                 f"The DataFrame already has a column '{taken[0]}'. Choose another with its Col parameter."
             )
         ends = [self.getOrDefault(end) for end in (self.xCol, self.yCol)]
-        if absent := [name for name in ends if name not in dataset.columns]:
-            raise LinkerError(
-                f"The DataFrame has no column '{absent[0]}'; it has {', '.join(dataset.columns)}."
-            )
+        text_columns(dataset, x=ends[0], y=ends[1])  # fails here, and not on an executor, if one is absent
         schema = StructType([*dataset.schema, *added])
         return dataset.mapInArrow(partial(_predict, predictor, ends, numeric, schema.names), schema)
 
