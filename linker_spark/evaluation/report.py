@@ -130,6 +130,7 @@ def _whitelist(evaluation: Evaluation, whitelist: Whitelist) -> Markup:
     rows: list[list[Any]] = []
     for effect in analysis.type_effects(evaluation, whitelist):
         names = sources.type_names(effect.resource) if effect.resource in sources.by_name else every_name
+        readable = readable_type(effect.edge_type, names)
         telling = effect.used if effect.needed is None or not len(effect.needed) else effect.needed
         counts = [
             None if effect.needed is None else int(kind[effect.needed].sum()) for kind in (truth, ~truth)
@@ -137,7 +138,12 @@ def _whitelist(evaluation: Evaluation, whitelist: Whitelist) -> Markup:
         rows.append(
             [
                 effect.resource or "all",
-                tag("span", readable_type(effect.edge_type, names), " ", tag("code", effect.edge_type)),
+                tag(
+                    "span",
+                    readable,
+                    " ",
+                    tag("code", effect.edge_type) if readable != effect.edge_type else None,
+                ),
                 len(effect.used),
                 *counts,
                 *(_examples(evaluation, telling[kind[telling]].tolist()) for kind in (truth, ~truth)),

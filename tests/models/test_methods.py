@@ -86,6 +86,7 @@ def test_resnik_by_structure_agrees_with_networkx():
         for e in (graph.folder / "edges").read_table(schemas.EDGES).to_pylist()
     ]
     upwards = nx.DiGraph((src, dst) for src, dst, key in edges if key.endswith("HYPERNYM"))
+    upwards.add_nodes_from(node["id"] for node in nodes)
     nouns = sum(node["kind"] == "concept" and node["key"].endswith("-n") for node in nodes)
     terms = {node["term"]: node["id"] for node in nodes}
 

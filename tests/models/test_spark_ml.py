@@ -8,6 +8,8 @@ from linker_spark.errors import LinkerError
 from linker_spark.models.spark_ml import LinkerClassifier, LinkerModel
 from tests.models.zoo import GROUPS, IS_A, group_rows
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_model_from_train_adds_its_columns_to_every_row(spark, zoo):
     rows = [
@@ -22,7 +24,6 @@ def test_a_model_from_train_adds_its_columns_to_every_row(spark, zoo):
         model.transform(expected)
 
 
-@pytest.mark.slow
 def test_the_estimator_fits_in_a_pipeline_that_saves_and_loads(spark, zoo, tmp_path):
     frame = spark.createDataFrame(
         [row for n in GROUPS for row in group_rows(n)], "a string, b string, holds boolean"
