@@ -53,7 +53,7 @@ def write_output(
         _finish_swap(target)
         _check_replaceable(target, kind, overwrite)
         resumed = _resumed_attempt(target, request, overwrite) if resumable else None
-        attempt = resumed or _new_attempt(target, request if resumable else None)
+        attempt = (resumed or _new_attempt(target, request if resumable else None)).anchored()
         output = Output(attempt / "new", attempt / "scratch")
         try:
             yield output

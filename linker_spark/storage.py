@@ -5,11 +5,12 @@ import json
 import os
 import re
 import shutil
+import socket
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -33,12 +34,13 @@ class Location:
     uri: str
     filesystem: pafs.FileSystem = field(compare=False, repr=False)
     path: str = field(compare=False, repr=False)
+    anchor: str | None = field(default=None, compare=False, repr=False)  # see `anchored`
 
     def __str__(self) -> str:
         return self.uri
 
     def __truediv__(self, name: str) -> "Location":
-        return Location(f"{self.uri.rstrip('/')}/{name}", self.filesystem, f"{self.path.rstrip('/')}/{name}")
+        return replace(self, uri=f"{self.uri.rstrip('/')}/{name}", path=f"{self.path.rstrip('/')}/{name}")
 
     @property
     def name(self) -> str:
@@ -46,9 +48,7 @@ class Location:
 
     @property
     def parent(self) -> "Location":
-        return Location(
-            self.uri.rpartition("/")[0] or "/", self.filesystem, self.path.rpartition("/")[0] or "/"
-        )
+        return replace(self, uri=self.uri.rpartition("/")[0] or "/", path=self.path.rpartition("/")[0] or "/")
 
     @property
     def is_local(self) -> bool:
@@ -63,6 +63,13 @@ class Location:
     def spark_pattern(self) -> str:
         """For Spark to read from: it takes every path that it reads for a glob."""
         return re.sub(r"([\\\[\]{}*?])", r"\\\1", self.spark_uri)
+
+    def anchored(self) -> "Location":
+        """This folder, to be written only by hosts that share it. Others would fill a disk of their own."""
+        if not self.is_local:
+            return self
+        self.filesystem.create_dir(self.path)
+        return replace(self, anchor=self.path)
 
     def info(self) -> pafs.FileInfo:
         return self.filesystem.get_file_info(self.path)
@@ -94,6 +101,11 @@ class Location:
     @contextmanager
     def create(self) -> Iterator[pa.NativeFile]:
         """A file that appears only once it is whole, so that a killed writer leaves no half of it."""
+        if self.anchor and not os.path.isdir(self.anchor):
+            raise LinkerError(
+                f"{socket.gethostname()} cannot see {self.anchor}. On a cluster, outputs must be on shared "
+                "storage: s3://, gs://, hdfs:// or a folder that every host mounts."
+            )
         draft = self if self._is_in_bucket else self.parent / f".{uuid.uuid4().hex}.draft"
         if not self._is_in_bucket:
             self.filesystem.create_dir(self.parent.path)

@@ -114,7 +114,8 @@ def test_a_straggler_of_an_earlier_run_cannot_write_into_the_next(target):
         raise KeyboardInterrupt
     with search(target, 6, overwrite=True) as output:
         (output.folder / "mine").write_text("6")
-        (earlier.folder / "late").write_text("4")
+        with pytest.raises(LinkerError, match="cannot see"):  # nor can a host that lacks the folder
+            (earlier.folder / "late").write_text("4")
     assert contents(target) == {"mine": "6"}
 
 

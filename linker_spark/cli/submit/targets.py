@@ -83,7 +83,7 @@ def emr_serverless(submission: Submission) -> list[Command]:
         *("emr-serverless", "start-job-run", "--name", submission.name),
         *("--application-id", submission.required("cluster")),
         *("--execution-role-arn", submission.required("role")),
-        *("--execution-timeout-minutes", "0"),  # none, in place of 12 hours
+        *("--execution-timeout-minutes", "1440"),  # a large dump can outlast the default of 12 hours
         *("--job-driver", json.dumps({"sparkSubmit": driver})),
     ]
     return _with_aws(submission, root, words)
