@@ -40,10 +40,18 @@ class Index:
     def keys_and_names(self, nodes: np.ndarray) -> tuple[pa.Array, pa.Array]:
         return self._text("key", nodes), self._text("name", nodes)
 
+    def terms_of(self, nodes: np.ndarray) -> pa.Array:
+        """Empty for a concept."""
+        return self._text("term", nodes)
+
+    def are_terms(self, nodes: np.ndarray) -> np.ndarray:
+        ends = np.frombuffer(self.texts["term"].buffers()[1], np.int64)
+        return ends[self._rows[nodes] + 1] > ends[self._rows[nodes]]
+
     def candidates(self, texts: pa.Array) -> pa.Table:
         """`id`, `key` and `term` of each node whose term, folded term or key may be among the texts."""
         nodes = dictionary.look_up(self._dictionary, texts)
-        terms = self._text("term", nodes)
+        terms = self.terms_of(nodes)
         terms = pc.if_else(pc.equal(terms, scalar("")), pa.nulls(len(nodes), pa.string()), terms)
         return pa.Table.from_arrays(
             [from_numpy(nodes), self._text("key", nodes), terms], ["id", "key", "term"]

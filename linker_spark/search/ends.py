@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linker_spark import terms
-from linker_spark.arrays import optional_strings, scalar, to_numpy, whole
+from linker_spark.arrays import optional_strings, scalar, strings, to_numpy, whole
+from linker_spark.search.settings import WRITTEN
+from linker_spark.search.word_forms import stand_ins
 
 Candidates = Callable[[pa.Array], pa.Table]
 
@@ -29,12 +31,15 @@ class Ends:
         return ~to_numpy(terms.names_concept(self.queries))
 
 
-def lookup_texts(queries: pa.Array, exact_terms: bool) -> pa.Array:
+def lookup_texts(queries: pa.Array, exact_terms: bool, word_forms: str = WRITTEN) -> pa.Array:
     """What the queries' nodes may go by: as a term, a folded term or a concept's key."""
     names_concept = terms.names_concept(queries)
     keys = pc.utf8_slice_codeunits(queries.filter(names_concept), len(terms.CONCEPT_PREFIX))
     words = queries.filter(pc.invert(names_concept))
-    return pa.concat_arrays([keys, words] if exact_terms else [keys, words, terms.fold(words)])
+    texts = [keys, words] if exact_terms else [keys, words, terms.fold(words)]
+    if not exact_terms and word_forms != WRITTEN:
+        texts.append(strings([form for term in words.to_pylist() for form in stand_ins(term, word_forms)]))
+    return pa.concat_arrays(texts)
 
 
 def encode_queries(pairs: pa.Table) -> pa.DictionaryArray:
@@ -42,12 +47,12 @@ def encode_queries(pairs: pa.Table) -> pa.DictionaryArray:
     return pa.concat_arrays([whole(pairs[end]).cast(pa.string()) for end in "xy"]).dictionary_encode()
 
 
-def find_ends(pairs: pa.Table, candidates: Candidates, exact_terms: bool) -> Ends:
+def find_ends(pairs: pa.Table, candidates: Candidates, exact_terms: bool, word_forms: str = WRITTEN) -> Ends:
     """`candidates(texts)` gives `id`, `key` and `term` of at least the nodes that go by those texts."""
     encoded = encode_queries(pairs)
     queries = encoded.dictionary
     names_concept = to_numpy(terms.names_concept(queries))
-    found = candidates(lookup_texts(queries, exact_terms))
+    found = candidates(lookup_texts(queries, exact_terms, word_forms))
 
     ids, found_terms = to_numpy(found["id"]), whole(found["term"])
     by_key = pc.binary_join_element_wise(scalar(terms.CONCEPT_PREFIX), whole(found["key"]), scalar(""))
@@ -62,6 +67,8 @@ def find_ends(pairs: pa.Table, candidates: Candidates, exact_terms: bool) -> End
     unknown = np.bincount(owner, minlength=len(queries)) == 0
     if not exact_terms and unknown.any():
         loose = _match_loosely(queries, unknown & ~names_concept, found_terms)
+        if word_forms != WRITTEN:
+            loose = _match_forms(queries, unknown & ~names_concept, found_terms, word_forms) | loose
         for query, rows in loose.items():
             matched[query] = " | ".join(sorted({found_terms[row].as_py() for row in rows}))
         owner = np.concatenate([owner, *(np.full(len(rows), query) for query, rows in loose.items())])
@@ -84,3 +91,17 @@ def _match_loosely(queries: pa.Array, wanted: np.ndarray, found_terms: pa.Array)
         for query in np.flatnonzero(wanted).tolist()
         if folded_queries[query] in rows_by_folded
     }
+
+
+def _match_forms(
+    queries: pa.Array, wanted: np.ndarray, found_terms: pa.Array, word_forms: str
+) -> dict[int, list[int]]:
+    """For each wanted query, the rows of the best of its stand-ins that is a term."""
+    rows_by_term = defaultdict(list)
+    for row, term in enumerate(found_terms.to_pylist()):
+        rows_by_term[term].append(row)
+    known = {
+        query: [form for form in stand_ins(queries[query].as_py(), word_forms) if form in rows_by_term]
+        for query in np.flatnonzero(wanted).tolist()
+    }
+    return {query: rows_by_term[forms[0]] for query, forms in known.items() if forms}

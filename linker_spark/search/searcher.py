@@ -21,8 +21,8 @@ class Searcher:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._index = Index(graph)
-        self._codes = StepCodes(graph.edge_types)
+        self.index = Index(graph)
+        self.codes = StepCodes(graph.edge_types)
         self._per_thread = threading.local()
 
     def search(self, pairs: pa.Table, settings: SearchSettings) -> Found:
@@ -30,18 +30,18 @@ class Searcher:
         return Found.concat(list(self.search_in_pieces(pairs, settings)))
 
     def search_in_pieces(self, pairs: pa.Table, settings: SearchSettings) -> Iterator[Found]:
-        ends = find_ends(pairs, self._index.candidates, settings.exact_terms)
+        ends = find_ends(pairs, self.index.candidates, settings.exact_terms, settings.word_forms)
         queries = Queries(ends.offsets, ends.nodes, ends.is_term, ends.pairs)
         max_lengths = np.full(len(pairs), settings.max_length)
-        for piece in self._kernel().search(queries, make_rules(self._codes, settings), max_lengths):
-            yield name_nodes(tabulate(piece, ends, self._codes, self.graph.name), self._index.keys_and_names)
+        for piece in self._kernel().search(queries, make_rules(self.codes, settings), max_lengths):
+            yield name_nodes(tabulate(piece, ends, self.codes, self.graph.name), self.index.keys_and_names)
 
     def near_spellings(self, term: str) -> list[str]:
-        return near_spellings(term, self._index.texts["term"])
+        return near_spellings(term, self.index.texts["term"])
 
     def _kernel(self) -> Kernel:
         if not hasattr(self._per_thread, "kernel"):
-            self._per_thread.kernel = Kernel(self._index.adjacency, len(self._codes.written))
+            self._per_thread.kernel = Kernel(self.index.adjacency, len(self.codes.written))
         return self._per_thread.kernel
 
 

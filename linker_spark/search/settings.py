@@ -10,6 +10,7 @@ from linker_spark.errors import LinkerError
 
 LONGEST_PATH = 32
 MOST_PATH_TYPES = 10_000
+WRITTEN, BASE, HEAD = "written", "base", "head"
 FOUND_TABLES = {"paths": schemas.PATHS, "pairs": schemas.PAIRS, "layers": schemas.LAYERS}
 
 
@@ -21,6 +22,8 @@ class SearchSettings:
     edge_types: frozenset[str] | None = None
     # One path for each pair, the first in order of its steps' keys, and no layered graphs.
     witness_only: bool = False
+    # Further fallbacks for an unknown term: BASE drops an inflection, and HEAD a phrase's modifiers too.
+    word_forms: str = WRITTEN
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_length <= LONGEST_PATH:

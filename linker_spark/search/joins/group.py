@@ -39,7 +39,9 @@ class _GroupRound:
         self.rules = make_rules(self.codes, self.settings)
         self.pairs = self._read("open", tables.OPEN_PAIRS)
         candidates = layout.shared("candidates").read_table(tables.CANDIDATES)
-        self.ends = find_ends(self.pairs, lambda _: candidates, self.settings.exact_terms)
+        self.ends = find_ends(
+            self.pairs, lambda _: candidates, self.settings.exact_terms, self.settings.word_forms
+        )
 
         complete = self._read("complete", tables.COMPLETE)
         fetched = (layout.round(number) / "fetched" / f"group={group}").read_table(tables.LIST_ENTRIES)

@@ -1,0 +1,48 @@
+"""List every pair that a whitelist infers, for some terms or for whole graphs."""
+
+from argparse import ArgumentParser, Namespace
+
+from linker_spark.cli import flags, model_flags
+
+_FORMATS = ["parquet", "tsv", "synonyms"]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    model_flags.add_model(parser, graphs_only=True)
+    parser.add_argument("--terms", metavar="P", help="a file with one term to a line (default: every term)")
+    flags.add_repeatable(parser, "--term", default=[], metavar="TERM", help="or these terms")
+    parser.add_argument(
+        "--side",
+        choices=["x", "y"],
+        default="x",
+        help="x lists what the terms imply, y what implies them (default: x)",
+    )
+    flags.add_output(parser, "OUT")
+    flags.add_repeatable(parser, "--format", choices=_FORMATS, help="what to write (default: all three)")
+    parser.add_argument("--sample", type=int, default=0, metavar="N", help="also draw N pairs to audit")
+    model_flags.add_seed(parser)
+
+
+def run(args: Namespace) -> None:
+    import pyarrow as pa
+
+    from linker_spark.models.expansion.job import expand
+    from linker_spark.pairs import read_terms
+    from linker_spark.terms import normalise_queries
+
+    terms = None
+    if args.terms or args.term:
+        typed = normalise_queries(pa.array(args.term, pa.string()))
+        terms = pa.concat_arrays([typed, *([read_terms(args.terms)] if args.terms else [])])
+    pairs = expand(
+        model_flags.chosen_model(args),
+        args.output,
+        graphs=args.graph,
+        terms=terms,
+        side=args.side,
+        formats=args.format or _FORMATS,
+        sample=args.sample,
+        seed=args.seed,
+        overwrite=args.overwrite,
+    )
+    print(f"Wrote {pairs:,} pairs to {args.output}")

@@ -1,0 +1,1 @@
+"""`expand`: every pair that a whitelist infers."""
