@@ -77,7 +77,7 @@ def training_keywords(args: Namespace) -> dict[str, Any]:
     return {"method": args.method, "seed": args.seed, "overrides": args.overrides, **method_options(args)}
 
 
-def add_model(parser: ArgumentParser, *, several_values: bool = True) -> None:
+def add_model(parser: ArgumentParser, *, several_values: bool = True, graphs_only: bool = False) -> None:
     parser.add_argument(
         "--model",
         required=True,
@@ -88,6 +88,8 @@ def add_model(parser: ArgumentParser, *, several_values: bool = True) -> None:
         ("--paths", "PATHS", "paths that are already extracted"),
         ("--corpus", "P", "text to search, instead of the model's corpus"),
     ):
+        if graphs_only and flag != "--graph":
+            continue
         if several_values:
             flags.add_repeatable(parser, flag, default=[], metavar=metavar, help=meaning)
         else:

@@ -17,7 +17,7 @@ from linker_spark.models.base import Model, Verdicts
 from linker_spark.models.evidence import Evidence, distinct
 from linker_spark.models.sources import Sources, default_sources, open_sources
 from linker_spark.models.trained import TrainedModel, load_model
-from linker_spark.models.wording import readable_path
+from linker_spark.models.wording import readable_paths
 from linker_spark.progress import Progress
 from linker_spark.search.stored import StoredPaths
 from linker_spark.spark import run_tasks
@@ -203,8 +203,11 @@ def _answer(trained: TrainedModel, evidence: Evidence, verdicts: Verdicts) -> li
             answer.score = float(score)
     for answer, reason in zip(answers, verdicts.reasons or (), strict=False):
         answer.reason = reason
-    for path in [] if verdicts.witnesses is None else verdicts.witnesses.to_pylist():
-        _show_path(answers[path["pair"]], path, evidence.sources)
+    if verdicts.witnesses is not None:
+        readable = readable_paths(verdicts.witnesses, evidence.sources.type_names).to_pylist()
+        shown_columns = verdicts.witnesses.select(["pair", "resource", "steps", "via_names"])
+        for path, text in zip(shown_columns.to_pylist(), readable, strict=True):
+            _show_path(answers[path["pair"]], path, text)
     if trained.model.needs_paths:
         statuses = defaultdict(list)
         for status in (evidence.statuses if verdicts.statuses is None else verdicts.statuses).to_pylist():
@@ -220,9 +223,8 @@ def _answer(trained: TrainedModel, evidence: Evidence, verdicts: Verdicts) -> li
     return answers
 
 
-def _show_path(answer: Answer, path: dict[str, Any], sources: Sources) -> None:
+def _show_path(answer: Answer, path: dict[str, Any], readable: str) -> None:
     answer.resource = path["resource"]
-    readable = readable_path(path, sources.type_names(path["resource"]))
     if answer.prediction is False:
         answer.nearest_path = readable
     else:

@@ -85,7 +85,7 @@ class Matcher:
         if self.match == SHORTEST:
             return self._accepted_as_stored(evidence), evidence.statuses
         searches = [
-            search_listed(sources, name, evidence.pairs, self.types_in(name), self._max_length(name))
+            search_listed(sources, name, evidence.pairs, self.types_in(name), self.max_length(name))
             for name in sources.graph_names
             if self.types_in(name)
         ]
@@ -111,7 +111,7 @@ class Matcher:
             accepted.append(evidence.numbered(accepted_in_layers(layers, name, self.types_in(name))))
         return pa.concat_tables(accepted)
 
-    def _max_length(self, name: str) -> int:
+    def max_length(self, name: str) -> int:
         return self.max_lengths.get(name, GENEROUS_LENGTH)
 
     def _unlisted(self, evidence: Evidence) -> np.ndarray:
@@ -136,7 +136,7 @@ class Matcher:
         return [
             f"{BLOCKED} {BLOCKER_SEPARATOR.join(blockers[row])}"
             if row in blockers
-            else f"{TOO_LONG}: the model allows {self._max_length(name)} steps in {name}"
+            else f"{TOO_LONG}: the model allows {self.max_length(name)} steps in {name}"
             for row, name in zip(rows.tolist(), nearest["resource"].to_pylist(), strict=True)
         ]
 
