@@ -44,13 +44,13 @@ def train(
 
 
 def predict(
-    model: Place | TrainedModel, pairs: Place, output: Place, *, overwrite: bool = False, **sources: Any
+    model: Place | TrainedModel, pairs: Place, output: Place, *, context_column: str | None = None, overwrite: bool = False, **sources: Any
 ) -> dict[str, int]:
     """`sources` are `Predictor`'s keywords. Returns the number of rows of each predicted class."""
     trained, file = load_model(model), read_pairs(pairs)
     inputs, settings = {"pairs": str(pairs)}, {"method": trained.model.method}
     with write_output(output, PREDICTIONS, inputs=inputs, settings=settings, overwrite=overwrite) as out:
-        table = Predictor(trained, scratch=out.scratch, **sources).predict(file)
+        table = Predictor(trained, scratch=out.scratch, **sources).predict(file, context_column)
         write_predictions(table, file.rows.num_columns, out.folder)
         tally = table[file.rows.num_columns].cast(pa.string()).value_counts().to_pylist()
         counts = dict(sorted((entry["values"], entry["counts"]) for entry in tally))

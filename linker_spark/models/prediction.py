@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.graph.store import Graph
 from linker_spark.models.base import Model, Verdicts
 from linker_spark.models.evidence import Evidence, distinct
-from linker_spark.models.sources import Sources, default_sources, open_sources
+from linker_spark.models.sources import default_sources, open_sources
 from linker_spark.models.trained import TrainedModel, load_model
 from linker_spark.models.wording import readable_paths
 from linker_spark.progress import Progress
@@ -48,6 +48,7 @@ class Answer:
     x_matched: str | None = None  # what stood in for x, if a fallback was used
     y_matched: str | None = None
     unknown: list[str] = field(default_factory=list)  # terms that no resource has
+    senses: str | None = None  # the concepts of x that its sentence chose
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Explanation:
         )
         score = "" if answer.score is None else f" (score {answer.score:.2f})"
         notes = [
+            answer.senses and f"in this sentence, '{self.x}' is {answer.senses}",
             answer.path and f"{answer.resource}: {answer.path}",
             answer.reason,
             answer.nearest_path and f"nearest in {answer.resource}: {answer.nearest_path}",
@@ -120,19 +122,26 @@ class Predictor:
             | {"x_matched": text, "y_matched": text}
         )
 
-    def explain(self, x: str, y: str) -> Explanation:
+    def explain(self, x: str, y: str, context: str | None = None) -> Explanation:
+        """With `context`, a sentence that uses x, the search starts only from the concepts that fit it."""
         terms = normalise_queries(strings([x, y]))
         if "" in terms.to_pylist():
             raise LinkerError("A term is empty.")
-        [answer] = self.answers(
-            Evidence(pa.Table.from_arrays([terms[:1], terms[1:]], ["x", "y"]), self.sources)
-        )
+        if context:
+            [answer] = self._answers_in_context(terms[:1], terms[1:], [context])
+        else:
+            pair = pa.Table.from_arrays([terms[:1], terms[1:]], ["x", "y"])
+            [answer] = self.answers(Evidence(pair, self.sources))
         near = {term: self._near_spellings(term) for term in answer.unknown}
         return Explanation(x, y, answer, {term: spellings for term, spellings in near.items() if spellings})
 
-    def predict(self, file: "PairFile") -> pa.Table:
+    def predict(self, file: "PairFile", context_column: str | None = None) -> pa.Table:
         """Every row of the file, with `schema`'s columns. A name that is taken gets `linker_` first."""
-        return beside(file.rows, self.predict_terms(file.x, file.y))
+        if context_column is None:
+            return beside(file.rows, self.predict_terms(file.x, file.y))
+        answers = self._answers_in_context(file.x, file.y, file.column(context_column).to_pylist())
+        senses = pa.array([answer.senses for answer in answers], pa.string())
+        return beside(file.rows, self.tabulate(answers).append_column("senses", senses))
 
     def predict_terms(self, x: pa.Array, y: pa.Array) -> pa.Table:
         """A row of `schema` for each pair of normalised terms."""
@@ -164,6 +173,19 @@ class Predictor:
             for share, said in zip(shares, verdicts, strict=True)
             for a in _answer(self.trained, share, said)
         ]
+
+    def _answers_in_context(self, x: pa.Array, y: pa.Array, sentences: list[str | None]) -> list[Answer]:
+        from linker_spark.models.context.narrowed import batches
+
+        if not self.sources.graph_names:
+            raise LinkerError("A context chooses among a graph's concepts, and this model uses no graph.")
+        xs, answers = x.to_pylist(), {}
+        for batch in batches(self.sources, xs, sentences):
+            pairs, pair_of_row = distinct(x.take(batch.rows), y.take(batch.rows))
+            own = self.answers(Evidence(pairs, batch.sources))
+            for row, pair in zip(batch.rows, pair_of_row, strict=True):
+                answers[row] = replace(own[pair], senses=batch.sources.sense_names(xs[row]))
+        return [answers[row] for row in range(len(xs))]
 
     def _near_spellings(self, term: str) -> list[str]:
         searchers = map(self.sources.searcher, self.sources.graph_names)

@@ -8,6 +8,7 @@ from linker_spark.models.whitelist.reduction import Problem
 
 _SWEEPS = 40
 _MUTATED_SWEEPS = 8
+_WORK_PER_SWEEP = 2_000_000
 _FINAL_HEAT = 0.1
 _PATHS_TRIED_FOR_A_PAIR = 4
 
@@ -38,14 +39,21 @@ def anneal(
         # Paths that lack many types seldom help and are dear to try.
         reach = random.geometric(0.5, len(moves)) + (0 if chain.listed[~drops].any() else len(priced))
         allowances = temperature * random.exponential(size=len(moves))
-        fitness = chain.sweep(moves, allowances, reach, held * (number < _MUTATED_SWEEPS))
+        efforts = _efforts(moves, _WORK_PER_SWEEP, random)
+        fitness = chain.sweep(moves, allowances, reach, efforts, held * (number < _MUTATED_SWEEPS))
         if fitness > best_fitness:
             best, best_fitness = chain.listed.copy(), fitness
     chain = _Chain(problem, objective, priced, best)
     moves = np.append(additions, drops)
-    while (fitness := chain.sweep(moves, np.zeros(len(moves)), np.full(len(moves), 2), 0)) > best_fitness:
+    limits = np.zeros(len(moves)), np.full(len(moves), 2), _efforts(moves, 10 * _WORK_PER_SWEEP, random)
+    while (fitness := chain.sweep(moves, *limits, 0)) > best_fitness:
         best_fitness = fitness + TIE_BREAK / 2
     return chain.listed
+
+
+def _efforts(moves: np.ndarray, work: int, random: np.random.Generator) -> np.ndarray:
+    """How many paths each addition may touch. Any may be tried, yet on average all stay within `work`."""
+    return work / max(1, len(moves)) / (1 - random.random(len(moves)))
 
 
 class _Chain:
@@ -70,24 +78,27 @@ class _Chain:
         if len(listed) and random.random() < 0.5:
             moves, weights = ~listed, np.diff(self.problem.type_starts)[listed] ** 0.5
         else:
-            moves, weights = (
-                lacking,
-                0.25 ** self.missing[lacking] / np.bincount(paths.pair)[paths.pair[lacking]],
-            )
+            moves = lacking
+            weights = 0.25 ** self.missing[lacking] / np.bincount(paths.pair)[paths.pair[lacking]]
         if len(moves):
             move = random.choice(moves, 1, p=weights / weights.sum())
-            self.sweep(move, np.full(1, np.inf), np.full(1, len(before)), 0)
+            unlimited = np.full(1, np.inf)
+            self.sweep(move, unlimited, np.full(1, len(before)), unlimited, 0)
         return before.astype(float) - self.listed
 
     def sweep(
-        self, moves: np.ndarray, allowances: np.ndarray, reach: np.ndarray, held: np.ndarray | int
+        self,
+        moves: np.ndarray,
+        allowances: np.ndarray,
+        reach: np.ndarray,
+        efforts: np.ndarray,
+        held: np.ndarray | int,
     ) -> float:
         """Tries the moves in turn, and returns the fitness reached."""
         problem, paths = self.problem, self.problem.paths
         score = _try_moves(
             moves,
-            allowances,
-            reach,
+            (allowances, reach, efforts),
             (paths.pair, paths.starts, paths.sizes, paths.types, problem.type_starts, problem.type_paths),
             (self.true, self.false, self.costs + held, self.formula),
             (self.listed, self.missing, self.passing, self.counts),
@@ -99,21 +110,21 @@ class _Chain:
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _try_moves(
     moves: np.ndarray,
-    allowances: np.ndarray,
-    reach: np.ndarray,
+    limits: tuple,
     index: tuple,
     goal: tuple,
     state: tuple,
     flipped: np.ndarray,
 ) -> float:
     """A move is a path to complete, or the complement of a type to drop. Returns F_β."""
+    allowances, reach, efforts = limits
     pair_of, starts, sizes, types, type_starts, type_paths = index
     true, false, costs, formula = goal
     listed, missing, passing, counts = state
     gain, base, weight = 1 + formula[0], formula[1] + 1e-12, formula[2]
     found, wrong = counts[0], counts[1]
     for i in range(len(moves)):
-        move, size = moves[i], 0
+        move, size, effort = moves[i], 0, 0
         if move < 0:
             if listed[~move]:
                 flipped[0], size = ~move, 1
@@ -122,7 +133,8 @@ def _try_moves(
                 if not listed[types[entry]]:
                     flipped[size] = types[entry]
                     size += 1
-        if size == 0:
+                    effort += type_starts[types[entry] + 1] - type_starts[types[entry]]
+        if size == 0 or effort > efforts[i]:
             continue
         scale = base + found + weight * wrong
         before = gain * found / scale

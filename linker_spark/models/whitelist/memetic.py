@@ -14,7 +14,7 @@ from linker_spark.models.whitelist.path_sets import PathSets
 # Objectives that are solved together share their children, so many of them need fewer generations.
 _POPULATION = 24
 _CHILDREN = 96
-_ADAPTING_POPULATION = 6
+_SMALL_POPULATION = 6
 _HEATS = (1.0, 0.4, 3.0, 0.2)
 _MOST_CLIMBS = 30
 
@@ -22,11 +22,12 @@ _MOST_CLIMBS = 30
 def optimise(data: TrainingData, objectives: Sequence[Objective], parents: np.ndarray | None) -> np.ndarray:
     """A whitelist for each objective. Given `parents`, it only adapts them to the data as it is now."""
     problem, priced = data.problem, data.priced
-    population = _POPULATION if parents is None else _ADAPTING_POPULATION
+    thorough = parents is None and data.sampling == 1  # a sample's fine detail is only noise
+    population, children = (_POPULATION, _CHILDREN) if thorough else (_SMALL_POPULATION, 0)
     makers = list(objectives) * math.ceil(population / len(objectives))
     best = np.tile(data.forced, (len(objectives), 1)) if parents is None else parents
     mates = np.resize(best, (len(makers), best.shape[1]))
-    for generation in range(max(2, _CHILDREN // len(makers)) if parents is None else 1):
+    for generation in range(max(2, children // len(makers)) if parents is None else 1):
         starts = np.resize(best, mates.shape) | mates  # local search soon drops what the union has too much
         heats = [_HEATS[(generation + i // len(objectives)) % len(_HEATS)] for i in range(len(makers))]
         tasks = [
