@@ -8,7 +8,6 @@ from numba import njit
 
 from linker_spark.graph.adjacency import Adjacency
 from linker_spark.search import frontiers
-from linker_spark.search.ends import find_ends
 from linker_spark.search.frontiers import Balls, X, make_balls
 from linker_spark.search.kernel import Queries
 from linker_spark.search.searcher import Searcher
@@ -26,7 +25,7 @@ def reachable_terms(
     They may hold more, since a walk may cross its own end or say only that two terms share a concept.
     """
     index = searcher.index
-    ends = find_ends(pa.Table.from_arrays([given, given], ["x", "y"]), index.candidates, settings.exact_terms)
+    ends = searcher.find_ends(pa.Table.from_arrays([given, given], ["x", "y"]), settings)
     queries = Queries(ends.offsets, ends.nodes, ends.is_term, ends.pairs)
     nodes = len(index.adjacency.offsets) - 1
     balls, last_owner = make_balls(nodes), np.zeros(nodes, np.int32)

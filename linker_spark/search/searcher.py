@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from linker_spark.graph.index import Index
 from linker_spark.graph.store import Graph
-from linker_spark.search.ends import find_ends
+from linker_spark.search.ends import Ends, find_ends
 from linker_spark.search.kernel import Kernel, Queries, make_rules
 from linker_spark.search.settings import Found, SearchSettings
 from linker_spark.search.spelling import near_spellings
@@ -30,11 +30,14 @@ class Searcher:
         return Found.concat(list(self.search_in_pieces(pairs, settings)))
 
     def search_in_pieces(self, pairs: pa.Table, settings: SearchSettings) -> Iterator[Found]:
-        ends = find_ends(pairs, self.index.candidates, settings.exact_terms, settings.word_forms)
+        ends = self.find_ends(pairs, settings)
         queries = Queries(ends.offsets, ends.nodes, ends.is_term, ends.pairs)
         max_lengths = np.full(len(pairs), settings.max_length)
         for piece in self._kernel().search(queries, make_rules(self.codes, settings), max_lengths):
             yield name_nodes(tabulate(piece, ends, self.codes, self.graph.name), self.index.keys_and_names)
+
+    def find_ends(self, pairs: pa.Table, settings: SearchSettings) -> Ends:
+        return find_ends(pairs, self.index.candidates, settings.exact_terms, settings.word_forms)
 
     def near_spellings(self, term: str) -> list[str]:
         return near_spellings(term, self.index.texts["term"])

@@ -74,9 +74,9 @@ class Expander:
             reached += len(owners)
             if reached > most * len(sample):
                 raise LinkerError(
-                    f"This whitelist joins a typical term of {name} to over {most:,.0f} of its {len(terms):,} "
-                    "terms, so it would list nearly every pair. It probably lists an edge type in both "
-                    "directions, or a term's edges in mid-path. Remove those lines, or use predict."
+                    f"This whitelist joins a typical term of {name} to over {most:,.0f} of its "
+                    f"{len(terms):,} terms, so it would list nearly every pair. It probably lists an edge "
+                    "type in both directions, or a term's edges in mid-path. Remove those lines."
                 )
         return reached / max(len(sample), 1)
 

@@ -1,0 +1,1 @@
+"""Predictions for a term as one sentence uses it."""
