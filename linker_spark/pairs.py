@@ -52,6 +52,16 @@ class PairFile:
         holds = pc.is_in(pc.utf8_lower(self.written_labels), pa.array(sorted(TRUE_WORDS)))
         return pc.if_else(holds, TRUE, FALSE)
 
+    def column(self, name_or_number: str) -> pa.ChunkedArray:
+        """As text, by its name in any letter case, or by its number from 1."""
+        names = [name.lower() for name in self.rows.column_names]
+        numbers = [str(number + 1) for number in range(len(names))]
+        for choices in (names, numbers):
+            if name_or_number.lower() in choices:
+                return as_text(self.rows[choices.index(name_or_number.lower())])
+        known = ", ".join(self.rows.column_names)
+        raise LinkerError(f"The pairs have no column '{name_or_number}'; they have {known}.")
+
     def take(self, rows: np.ndarray) -> "PairFile":
         return replace(
             self,

@@ -44,7 +44,13 @@ def train(
 
 
 def predict(
-    model: Place | TrainedModel, pairs: Place, output: Place, *, context_column: str | None = None, overwrite: bool = False, **sources: Any
+    model: Place | TrainedModel,
+    pairs: Place,
+    output: Place,
+    *,
+    context_column: str | None = None,
+    overwrite: bool = False,
+    **sources: Any,
 ) -> dict[str, int]:
     """`sources` are `Predictor`'s keywords. Returns the number of rows of each predicted class."""
     trained, file = load_model(model), read_pairs(pairs)

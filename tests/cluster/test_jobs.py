@@ -211,6 +211,15 @@ def test_reproduce(jobs, bucket):
 
 
 @on_cluster
+def test_expand(jobs):
+    output, _ = jobs.run("expansion", "expand", "--model", jobs.model()[0])
+    inferred = {
+        (row["x"], row["y"]) for file in (output / "pairs").files() for row in table(file).to_pylist()
+    }
+    assert [(x, y) in inferred for x, y, _ in PAIRS] == [label == "true" for *_, label in PAIRS]
+
+
+@on_cluster
 def test_subgraph(jobs):
     graph, driver = jobs.run("cut", "subgraph", "--graph", jobs.graph()[0], "--drop-properties=near")
     assert executors_used(driver)

@@ -8,7 +8,9 @@ from linker_spark.cli import flags, model_flags
 def add_arguments(parser: ArgumentParser) -> None:
     model_flags.add_model(parser)
     parser.add_argument("--pairs", required=True, metavar="P", help="a pair file, dataset folder or Parquet")
-    parser.add_argument("--context-column", metavar="C", help="a name, or a number from 1: sentences that show the sense of x")
+    parser.add_argument(
+        "--context-column", metavar="C", help="a name, or a number from 1: sentences that show the sense of x"
+    )
     flags.add_output(parser, "OUT")
 
 
@@ -16,6 +18,13 @@ def run(args: Namespace) -> None:
     from linker_spark.models.jobs import predict
 
     model, sources = model_flags.chosen_model(args), model_flags.source_keywords(args)
-    counts = predict(model, args.pairs, args.output, context_column=args.context_column, overwrite=args.overwrite, **sources)
+    counts = predict(
+        model,
+        args.pairs,
+        args.output,
+        context_column=args.context_column,
+        overwrite=args.overwrite,
+        **sources,
+    )
     tally = ", ".join(f"{rows:,} {label}" for label, rows in counts.items())
     print(f"Wrote {sum(counts.values()):,} predictions to {args.output}: {tally}")
