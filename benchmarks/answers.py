@@ -40,9 +40,8 @@ def commands(folder: str) -> None:
         print(f"linker {name}: {statistics.median(time_command([LINKER, *flags]) for _ in range(3)):.2f} s")
     floor = time_floor()
     seconds = time_command([*job("expand"), "--model=basic", f"--output={folder}/expanded"])
-    print(
-        f"expand, all of WordNet under basic: {seconds:.1f} s, {seconds / floor:.1f} x the floor of {floor:.1f} s"
-    )
+    print(f"floor: {floor:.1f} s")
+    print(f"expand, all of WordNet under basic: {seconds:.1f} s, {seconds / floor:.1f} x the floor")
 
 
 if __name__ == "__main__":

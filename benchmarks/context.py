@@ -31,7 +31,8 @@ def first_noun_senses(terms: pa.Array) -> pa.Array:
 def scores(cases: PairFile, answers: pa.Table) -> str:
     truth, said = pc.equal(cases.labels, "true").to_numpy(False), answers["prediction"].to_numpy()
     right = (truth & said).sum()
-    return f"accuracy {(truth == said).mean():.3f}, precision {right / said.sum():.3f}, recall {right / truth.sum():.3f}"
+    precision, recall = right / said.sum(), right / truth.sum()
+    return f"accuracy {(truth == said).mean():.3f}, precision {precision:.3f}, recall {recall:.3f}"
 
 
 def cases_of(split: str) -> PairFile:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from linker_spark.graph.index import Index
 from linker_spark.graph.store import Graph
 from linker_spark.search.ends import Ends, find_ends
-from linker_spark.search.kernel import Kernel, Queries, make_rules
+from linker_spark.search.kernel import Kernel, Piece, Queries, make_rules
 from linker_spark.search.settings import Found, SearchSettings
 from linker_spark.search.spelling import near_spellings
 from linker_spark.search.step_codes import StepCodes
@@ -31,10 +31,13 @@ class Searcher:
 
     def search_in_pieces(self, pairs: pa.Table, settings: SearchSettings) -> Iterator[Found]:
         ends = self.find_ends(pairs, settings)
-        queries = Queries(ends.offsets, ends.nodes, ends.is_term, ends.pairs)
-        max_lengths = np.full(len(pairs), settings.max_length)
-        for piece in self._kernel().search(queries, make_rules(self.codes, settings), max_lengths):
+        for piece in self._pieces(ends, settings):
             yield name_nodes(tabulate(piece, ends, self.codes, self.graph.name), self.index.keys_and_names)
+
+    def connects(self, pairs: pa.Table, settings: SearchSettings) -> np.ndarray:
+        """Whether `search` would find a path for each pair."""
+        pieces = self._pieces(self.find_ends(pairs, settings), settings)
+        return np.concatenate([piece.lengths >= 0 for piece in pieces])
 
     def find_ends(self, pairs: pa.Table, settings: SearchSettings) -> Ends:
         return find_ends(pairs, self.index.candidates, settings.exact_terms, settings.word_forms)
@@ -42,10 +45,12 @@ class Searcher:
     def near_spellings(self, term: str) -> list[str]:
         return near_spellings(term, self.index.texts["term"])
 
-    def _kernel(self) -> Kernel:
+    def _pieces(self, ends: Ends, settings: SearchSettings) -> Iterator[Piece]:
         if not hasattr(self._per_thread, "kernel"):
             self._per_thread.kernel = Kernel(self.index.adjacency, len(self.codes.written))
-        return self._per_thread.kernel
+        queries = Queries(ends.offsets, ends.nodes, ends.is_term, ends.pairs)
+        max_lengths = np.full(len(ends.pairs), settings.max_length)
+        return self._per_thread.kernel.search(queries, make_rules(self.codes, settings), max_lengths)
 
 
 _searchers: dict[tuple[str, str], Searcher] = {}

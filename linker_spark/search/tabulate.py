@@ -15,6 +15,12 @@ from linker_spark.search.step_codes import StepCodes
 KeysAndNames = Callable[[np.ndarray], tuple[pa.Array, pa.Array]]
 
 _STATUSES = [schemas.NO_PATH, schemas.X_UNKNOWN, schemas.Y_UNKNOWN, schemas.BOTH_UNKNOWN, schemas.FOUND]
+_NO_LAYERS = pa.Table.from_batches(
+    [],
+    pa.schema(
+        (field.name, pa.int64() if field.name in ("src", "dst") else field.type) for field in schemas.LAYERS
+    ),
+)
 
 
 def tabulate(
@@ -48,7 +54,9 @@ def tabulate(
     layered = from_numpy(np.isin(asked, list(piece.layers)))
     pairs = table(schemas.PAIRS, asked, strings(_STATUSES).take(from_numpy(status)), *matched, layered)
 
-    src, dst, step, depth = np.concatenate([np.empty((0, 4), np.int32), *piece.layers.values()]).T
+    if not piece.layers:
+        return Found(paths, pairs, _NO_LAYERS)
+    src, dst, step, depth = np.concatenate(list(piece.layers.values())).T
     owners = np.repeat(np.array(list(piece.layers), int), [len(edges) for edges in piece.layers.values()])
     layer_columns = from_numpy(depth), identify(src), codes.written.take(from_numpy(step))
     layers = table(
@@ -68,10 +76,13 @@ def name_nodes(found: Found, keys_and_names: KeysAndNames) -> Found:
     keys, names = (
         pa.ListArray.from_arrays(via.offsets, texts) for texts in keys_and_names(to_numpy(via.values))
     )
+    paths = _replace(found.paths, schemas.PATHS, via=keys, via_names=names)
+    if not len(found.layers):
+        return Found(paths, found.pairs, pa.Table.from_batches([], schemas.LAYERS))
     src_keys, _ = keys_and_names(to_numpy(found.layers["src"]))
     dst_keys, dst_names = keys_and_names(to_numpy(found.layers["dst"]))
     return Found(
-        _replace(found.paths, schemas.PATHS, via=keys, via_names=names),
+        paths,
         found.pairs,
         _replace(found.layers, schemas.LAYERS, src=src_keys, dst=dst_keys, dst_name=dst_names),
     )

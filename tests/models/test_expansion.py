@@ -44,6 +44,11 @@ def test_expand_lists_exactly_what_predict_accepts(tmp_path_factory, seed, match
         (x, y, row["path"] or "") for x, y, row in zip(xs, ys, answers, strict=True) if row["prediction"]
     ]
 
+    predictor = Predictor(model, graphs=graphs)
+    assert [predictor.holds(*pair) for pair in zip(xs[:30], ys[:30], strict=True)] == [
+        row["prediction"] for row in answers[:30]
+    ]
+
     job.expand(model, folder / "all", graphs=graphs, side=side)
     assert listed(folder / "all") == accepted
     job.expand(model, folder / "one", graphs=graphs, side=side, terms=pa.array(["t1"]))

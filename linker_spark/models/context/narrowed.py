@@ -57,6 +57,10 @@ class Narrowed(Sources):
         super().__init__(own, sources.scratch)
         self._readings = readings
 
+    @property
+    def are_plain_indexes(self) -> bool:
+        return False
+
     def sense_names(self, x: str) -> str | None:
         return " | ".join(sense.name for senses in self._readings[x] for sense in senses) or None
 
