@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +14,8 @@ CONCEPT_PREFIX = "id:"
 
 def normalise(terms: pa.Array | pa.ChunkedArray) -> pa.Array:
     """NFKC, lower case, `_` as a space, and single spaces between words."""
-    lowered = pc.ascii_lower(_map_non_ascii(whole(terms), _compose_and_lower))
+    terms = whole(terms)
+    lowered = pc.ascii_lower(_map_unless(pc.string_is_ascii(terms), terms, _compose_and_lower))
     return _collapse_spaces(pc.replace_substring(lowered, "_", " "))
 
 
@@ -32,9 +34,8 @@ def fold(normalised: pa.Array | pa.ChunkedArray) -> pa.Array:
 
     Dashes part words. `+` and `#` stay, because C, C# and C++ are three things.
     """
-    plain = _map_non_ascii(whole(normalised), _strip_accents)
-    spaced = pc.replace_substring_regex(plain, r"\p{Pd}", " ")
-    return _collapse_spaces(pc.replace_substring_regex(spaced, r"[^\P{P}#]", ""))
+    terms = whole(normalised)
+    return _map_unless(pc.ascii_is_alnum(pc.replace_substring(terms, " ", "0")), terms, _fold_one)
 
 
 def _collapse_spaces(terms: pa.Array) -> pa.Array:
@@ -42,20 +43,29 @@ def _collapse_spaces(terms: pa.Array) -> pa.Array:
     return pc.binary_join(words, scalar(" ").cast(terms.type))
 
 
-def _map_non_ascii(terms: pa.Array, change: Callable[[str], str]) -> pa.Array:
-    """Arrow's Unicode case and composition rules differ from Python's, and most terms need neither."""
-    non_ascii = pc.and_kleene(pc.is_valid(terms), pc.invert(pc.string_is_ascii(terms)))
-    if not non_ascii.true_count:
+def _map_unless(is_plain: pa.Array, terms: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """Arrow's Unicode rules differ from Python's, and most terms need neither."""
+    if not is_plain.false_count:
         return terms
-    changed = strings([change(term) for term in terms.filter(non_ascii).to_pylist()])
-    return pc.replace_with_mask(terms, non_ascii, changed.cast(terms.type))
+    chosen = pc.and_kleene(pc.is_valid(terms), pc.invert(is_plain))
+    changed = strings([change(term) for term in terms.filter(chosen).to_pylist()])
+    return pc.replace_with_mask(terms, chosen, changed.cast(terms.type))
 
 
 def _compose_and_lower(term: str) -> str:
     return unicodedata.normalize("NFKC", term).lower()
 
 
-def _strip_accents(term: str) -> str:
+def _fold_one(term: str) -> str:
+    plain = "".join(map(_fold_character, unicodedata.normalize("NFD", term)))
+    return " ".join(unicodedata.normalize("NFC", plain).split())
+
+
+@cache
+def _fold_character(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Pd":
+        return " "
     # Only the accents of alphabets: a Japanese voicing mark or an Indic vowel makes another word.
-    letters = (c for c in unicodedata.normalize("NFD", term) if not "\u0300" <= c <= "\u036f")
-    return unicodedata.normalize("NFC", "".join(letters))
+    is_accent = "\u0300" <= character <= "\u036f"
+    return "" if is_accent or (category[0] == "P" and character != "#") else character

@@ -122,6 +122,16 @@ class Predictor:
             | {"x_matched": text, "y_matched": text}
         )
 
+    def holds(self, x: str, y: str) -> bool:
+        """The verdict alone, which is the quickest to get."""
+        if not self.trained.is_binary:
+            raise LinkerError("This model has more than two classes. Use explain.")
+        terms = normalise_queries(strings([x, y]))
+        if fixed := self.trained.overrides.get(tuple(terms.to_pylist())):
+            return bool(self.trained.classes.index(fixed))
+        pair = pa.Table.from_arrays([terms[:1], terms[1:]], ["x", "y"])
+        return bool(self.trained.model.classify(Evidence(pair, self.sources))[0])
+
     def explain(self, x: str, y: str, context: str | None = None) -> Explanation:
         """With `context`, a sentence that uses x, the search starts only from the concepts that fit it."""
         terms = normalise_queries(strings([x, y]))

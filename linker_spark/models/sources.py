@@ -62,6 +62,11 @@ class Sources:
     def graph_names(self) -> list[str]:
         return [resource.name for resource in self.resources if resource.kind == GRAPH]
 
+    @property
+    def are_plain_indexes(self) -> bool:
+        """Whether every search is one `searcher`'s, in this process."""
+        return self.scratch is None and len(self.graph_names) == len(self.by_name)
+
     def relations(self, name: str) -> pa.Table | None:
         """The graph's `edge_types` table; None for a corpus, or if only the graph's paths are at hand."""
         try:

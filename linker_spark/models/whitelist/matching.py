@@ -15,7 +15,7 @@ from linker_spark.models.path_types import EdgeType
 from linker_spark.models.sources import Sources
 from linker_spark.models.wording import readable_type
 from linker_spark.search.layers import accepted_paths
-from linker_spark.search.settings import Found
+from linker_spark.search.settings import Found, SearchSettings
 
 LISTED = "listed"
 SHORTEST = "shortest"
@@ -30,10 +30,12 @@ def search_listed(
     sources: Sources, name: str, pairs: pa.Table, types: frozenset[str], max_length: int
 ) -> Found:
     """For each pair, one shortest path of those types in the named graph."""
+    return sources.search(name, pairs, _listed_settings(sources, name, types, max_length))
+
+
+def _listed_settings(sources: Sources, name: str, types: frozenset[str], max_length: int) -> SearchSettings:
     settings = sources.by_name[name].search_settings
-    return sources.search(
-        name, pairs, replace(settings, max_length=max_length, edge_types=types, witness_only=True)
-    )
+    return replace(settings, max_length=max_length, edge_types=types, witness_only=True)
 
 
 def accepted_in_layers(layers: pa.Table, name: str, types: frozenset[str]) -> pa.Table:
@@ -52,7 +54,14 @@ class Matcher:
         )
 
     def accepts(self, evidence: Evidence) -> np.ndarray:
-        return _has_row(self._accepted(evidence)[0], len(evidence))
+        sources = evidence.sources
+        if self.match == SHORTEST or not sources.are_plain_indexes:
+            return _has_row(self._accepted(evidence)[0], len(evidence))
+        accepted = np.zeros(len(evidence), bool)
+        for name in sources.graph_names:  # spelling out the paths would take most of a single query's time
+            settings = _listed_settings(sources, name, self.types_in(name), self.max_length(name))
+            accepted |= sources.searcher(name).connects(evidence.pairs, settings)
+        return accepted
 
     def witnesses(self, evidence: Evidence) -> pa.Table:
         """The shortest accepted path of each pair that has one."""
