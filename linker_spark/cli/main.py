@@ -59,4 +59,9 @@ def main(argv: Sequence[str] | None = None, *, as_job: bool = False) -> int:
 
 
 def run_job(command: str) -> None:
-    sys.exit(main([command, *sys.argv[1:]], as_job=True))
+    from linker_spark.spark import get_spark, runs_locally
+
+    status = main([command, *sys.argv[1:]], as_job=True)
+    if not status and not runs_locally(get_spark()):
+        get_spark().stop()  # left to the JVM's exit, the clean-up would be cut short after 30 seconds
+    sys.exit(status)

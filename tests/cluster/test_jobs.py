@@ -78,22 +78,20 @@ class Jobs:
 
     def run(self, name, job, *flags, executors=1, **launch):
         """By default the keys are variables, and the connector is installed as on a cloud."""
+        output = self.bucket / name
         if name not in self._drivers:
-            cores = {"spark.cores.max": executors}
             jars = ":".join(map(str, self.ivy.glob("jars/*.jar")))
             installed = {f"spark.{side}.extraClassPath": jars for side in ("driver", "executor")}
-            launch = {
-                "variables": self.aws.variables,
-                "properties": self.fetching | installed | cores,
-            } | launch
+            properties = self.fetching | installed | {"spark.cores.max": executors}
+            launch = {"variables": self.aws.variables, "properties": properties} | launch
             self.aws.callers.clear()
-            self._drivers[name] = self.cluster.submit(job, *flags, "--output", self.bucket / name, **launch)
-        driver, output = self._drivers[name].finish(), self.bucket / name
-        self.callers.setdefault(name, set(self.aws.callers))
-        assert [entry.name for entry in output.children() if entry.name[0] in "._"] == [".linker-spark"]
-        for file in (*self.cluster.logs(), *output.files()):
-            assert self.aws.SECRET.encode() not in file.read_bytes(), file
-        return output, driver
+            self._drivers[name] = self.cluster.submit(job, *flags, "--output", output, **launch)
+            self._drivers[name].finish()
+            self.callers[name] = set(self.aws.callers)
+            assert [entry.name for entry in output.children() if entry.name[0] in "._"] == [".linker-spark"]
+            for file in (*self.cluster.logs(), *output.files()):
+                assert self.aws.SECRET.encode() not in file.read_bytes(), file
+        return output, self._drivers[name].finish()
 
     def graph(self):
         properties = {
@@ -217,6 +215,14 @@ def test_expand(jobs):
         (row["x"], row["y"]) for file in (output / "pairs").files() for row in table(file).to_pylist()
     }
     assert [(x, y) in inferred for x, y, _ in PAIRS] == [label == "true" for *_, label in PAIRS]
+
+
+@on_cluster
+def test_expand(jobs):
+    output, _ = jobs.run("expanded", "expand", "--model", jobs.model()[0], "--term=item 0", "--side=x")
+    inferred = {row["y"] for file in (output / "pairs").files() for row in table(file).to_pylist()}
+    assert "kind 0" in inferred
+    assert "kind 1" not in inferred
 
 
 @on_cluster

@@ -26,6 +26,8 @@ OWN_PYTHON_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 _PACKAGE = Path(linker_spark.__file__).parent
 _LAUNCHER = Path(__file__).with_name("python.sh")
+# Half of the files, and every executor unpacks them all. numpy imports from its own tests.
+_UNUSED = re.compile(r"\./((numba|pandas|pyarrow|scipy)(/.*)?/tests|pyarrow/include)")
 _GLIBC_TAGS = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, 29))]
 
 
@@ -42,7 +44,7 @@ class Bundle:
     @cached_property
     def packages(self) -> Path:
         wheels = [Path(addition) for addition in self.additions if Path(addition).is_file()]
-        recipe = [*self._pip_options(), *self._pins()]
+        recipe = [_UNUSED.pattern, *self._pip_options(), *self._pins()]
         return (
             _folder("packages", [*map(str.encode, recipe), *map(Path.read_bytes, wheels)]) / "packages.tar.gz"
         )
@@ -153,5 +155,5 @@ def _building(archive: Path) -> Iterator[Path]:
 def _pack(content: Path, archive: Path) -> None:
     draft = content.with_suffix(".tar.gz")
     with tarfile.open(draft, "w:gz", compresslevel=1) as tar:
-        tar.add(content, ".")
+        tar.add(content, ".", filter=lambda entry: None if _UNUSED.fullmatch(entry.name) else entry)
     draft.replace(archive)
