@@ -18,7 +18,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from linker_spark import schemas
-from linker_spark.dataframes import configured, from_arrow, sized_for
+from linker_spark.dataframes import configured, from_arrow, reporting, sized_for
 from linker_spark.errors import LinkerError
 from linker_spark.graph.parts import EdgePart, NodePart, write_edge_part, write_node_part
 from linker_spark.outputs import Output
@@ -40,11 +40,16 @@ def assemble(facts: Facts, output: Output, progress: Progress) -> None:
     """Writes the tables, and records their counts and the fingerprint."""
     spark = facts.edges.sparkSession
     # Small input splits keep each task's table of distinct keys in memory.
-    with configured(spark, {"spark.sql.files.maxPartitionBytes": "32m"}):
-        naming, rows = _survey_types(facts.edges)
-        with sized_for(spark, rows) as tasks:
+    splits = {"spark.sql.files.maxPartitionBytes": "32m"}
+    with configured(
+        spark, splits | {"spark.sql.shuffle.partitions": str(spark.sparkContext.defaultParallelism)}
+    ):
+        with reporting(progress, "listing edge types"):
+            naming, rows = _survey_types(facts)
+        with sized_for(spark, rows) as tasks, reporting(progress, "gathering nodes"):
             nodes, salts = _write_nodes(facts, list(naming), output.folder / "nodes", tasks)
-            progress.report(f"wrote {sum(part.terms + part.concepts for part in nodes):,} nodes")
+        progress.report(f"wrote {sum(part.terms + part.concepts for part in nodes):,} nodes")
+        with reporting(progress, "gathering edges"):
             edges = _write_edges(facts.edges, list(naming), salts, output.folder / "edges", tasks)
 
     names = {key: name for part in nodes for key, name in part.type_names.items()}
@@ -68,16 +73,20 @@ def assemble(facts: Facts, output: Output, progress: Progress) -> None:
     progress.report(f"wrote {by_type.sum():,} edges of {len(naming):,} types")
 
 
-def _survey_types(edges: DataFrame) -> tuple[dict[str, bool], int]:
-    """Whether each edge type is a naming one, in the order of their keys, and the number of rows."""
-    found = edges.groupBy("type").agg(F.max("naming"), F.count("*")).limit(MOST_EDGE_TYPES + 1).collect()
+def _survey_types(facts: Facts) -> tuple[dict[str, bool], int]:
+    """Whether each edge type is a naming one, in the order of their keys, and the longer table's rows."""
+    # The names are counted as a null type, which saves an action.
+    rows = facts.edges.select("type", "naming").union(facts.names.select(F.lit(None), F.lit(False)))
+    counts = rows.groupBy("type").agg(F.max("naming"), F.count("*")).limit(MOST_EDGE_TYPES + 2).collect()
+    found = sorted(row for row in counts if row.type is not None)
     if not found:
         raise NoEdgesError("The graph would have no edges.")
     if len(found) > MOST_EDGE_TYPES:
         raise LinkerError(
             f"The input has over {MOST_EDGE_TYPES:,} edge types. Are its columns in the right order?"
         )
-    return {key: naming for key, naming, _ in sorted(found)}, sum(count for _, _, count in found)
+    edges, both = (sum(count for _, _, count in own) for own in (found, counts))
+    return {key: naming for key, naming, _ in found}, max(edges, both - edges)
 
 
 def _write_nodes(
@@ -95,7 +104,7 @@ def _write_nodes(
     salts: Salts = Counter()
     while True:
         rows = mentions.withColumn("id", _node_id("is_term", "key", salts)).repartition(tasks, "id")
-        rows = rows.withColumn("checksum", F.xxhash64("id", "name"))
+        rows = rows.withColumn("checksum", F.xxhash64("id", F.nullif("name", "key")))
         parts = _write_parts(rows, partial(write_node_part, types=types), folder)
         displaced = [node for part in parts for node in part.displaced]
         if not displaced:

@@ -1,6 +1,7 @@
 """`build-graph`: a dump in, a stored and indexed graph out."""
 
 import json
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from linker_spark.errors import LinkerError
+from linker_spark.graph.assemble import NoEdgesError, assemble
 from linker_spark.graph.store import Graph, open_graph
 from linker_spark.outputs import Output, write_output
 from linker_spark.progress import Progress, log
@@ -18,24 +20,27 @@ from linker_spark.resources.reader import Inputs
 from linker_spark.resources.settings import ReadSettings
 from linker_spark.resources.staging import no_edges, stage
 from linker_spark.spark import get_spark, run_tasks
-from linker_spark.storage import Place, locate
+from linker_spark.storage import Location, Place, locate
 
 REJECTS = "rejected.jsonl"
 
 
 def build_graph(
-    inputs: Sequence[Place],
+    inputs: Place | Sequence[Place],
     output: Place,
-    settings: ReadSettings,
+    settings: ReadSettings | str,
     *,
-    labels: Sequence[Place] = (),
-    names: Sequence[Place] = (),
+    labels: Place | Sequence[Place] = (),
+    names: Place | Sequence[Place] = (),
     name: str | None = None,
     index: bool = True,
     overwrite: bool = False,
 ) -> Graph:
-    from linker_spark.graph.assemble import NoEdgesError, assemble
-
+    """`settings` may be just the name of a format."""
+    settings = ReadSettings(settings) if isinstance(settings, str) else settings
+    inputs, labels, names = (
+        [own] if isinstance(own, str | os.PathLike | Location) else own for own in (inputs, labels, names)
+    )
     if (labels or names) and settings.format != "triples":
         raise LinkerError(f"--labels and --names go with --format triples, not {settings.format}.")
     progress = Progress()
@@ -45,7 +50,7 @@ def build_graph(
     with write_graph(output, record, asdict(settings), name=name, index=index, overwrite=overwrite) as graph:
         staged = stage(found, settings, graph.scratch, progress)
         try:
-            assemble(staged.facts(get_spark()), graph, progress)
+            assemble(staged.facts(get_spark(), progress), graph, progress)
         except NoEdgesError:
             raise no_edges(staged) from None
         graph.counts["records"] = staged.records

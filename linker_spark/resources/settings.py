@@ -1,10 +1,11 @@
 """What a user asks of a reader, and each resource's defaults."""
 
+import fnmatch
+import itertools
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -51,14 +52,8 @@ class ReadSettings:
 
     def leaves_out(self, what: str, key: str) -> bool:
         """Whether the format's defaults drop this one of its `properties` or `classes`."""
-        own = defaults(self.format)
-        for name, group in own.get("optional", {}).items():
-            if matches(key, group.get(what, [])):
-                return name not in self.include
-        for pattern in reversed(own.get("dropped", {}).get(what, [])):
-            if fnmatchcase(key, pattern.removeprefix("!")):
-                return not pattern.startswith("!")
-        return False
+        rules = _default_rules(self.format, tuple(self.include), what)
+        return next((dropped for applies, dropped in rules if applies(key)), False)
 
     def keeps(self, key: str, *, naming: bool = False) -> bool:
         """Whether edges of this type go into the graph. A list to keep does not cut off the terms."""
@@ -70,5 +65,25 @@ class ReadSettings:
 
 
 def matches(key: str, patterns: Sequence[str], *, with_ended: bool = True) -> bool:
-    spellings = {key, key.removesuffix(ENDED) if with_ended else key}
-    return any(own == pattern or fnmatchcase(own, pattern) for pattern in patterns for own in spellings)
+    applies = _matcher(*patterns)
+    return bool(applies(key) or (with_ended and applies(key.removesuffix(ENDED))))
+
+
+@cache
+def _matcher(*patterns: str) -> Callable[[str], object]:
+    """A key that holds brackets is matched by its own spelling too."""
+    spellings = (spelling for own in patterns for spelling in (fnmatch.translate(own), re.escape(own)))
+    return re.compile("|".join(spellings) or "(?!)").fullmatch
+
+
+@cache
+def _default_rules(
+    format: str, include: Sequence[str], what: str
+) -> list[tuple[Callable[[str], object], bool]]:
+    """Tests of a key, and whether a key that passes is dropped. The first to pass decides."""
+    own = defaults(format)
+    optional = own.get("optional", {}).items()
+    rules = [(_matcher(*group.get(what, [])), name not in include) for name, group in optional]
+    for kept, run in itertools.groupby(own.get("dropped", {}).get(what, [])[::-1], lambda own: own[0] == "!"):
+        rules.append((_matcher(*(pattern.removeprefix("!") for pattern in run)), not kept))
+    return rules

@@ -25,6 +25,7 @@ _ROWS_PER_FILE = 1_000_000
 class Tally:
     lines: int = 0
     records: int = 0  # the lines that are neither empty nor comments
+    facts: int = 0  # staged rows
     unclosed: int = 0  # lines that open a dump, less lines that close one
     rejected: Counter[str] = field(default_factory=Counter)  # malformed
     skipped: Counter[str] = field(default_factory=Counter)  # well-formed, and left out on purpose
@@ -109,6 +110,7 @@ class Sink:
     def _add(self, table: str, rows: pa.RecordBatch) -> None:
         if len(rows):
             self._held[table].append(rows)
+            self.tally.facts += len(rows)
         if sum(map(len, self._held[table])) >= _ROWS_PER_FILE:
             self._write(table)
 

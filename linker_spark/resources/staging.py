@@ -3,14 +3,14 @@
 import importlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 from pyspark.sql import SparkSession
 
-from linker_spark.dataframes import written_out
+from linker_spark.dataframes import reporting, sized_for, written_out
 from linker_spark.errors import LinkerError
 from linker_spark.progress import Progress, log
 from linker_spark.resources import pieces
@@ -25,6 +25,7 @@ from linker_spark.storage import Location
 
 IN_PLACE_BYTES = 16 << 20
 _FEW_REJECTS = 5
+_TRIED_FILES, _TRIED_LINES = 10, 1000
 
 
 @dataclass
@@ -32,18 +33,20 @@ class Staged:
     folder: Location
     settings: ReadSettings
     records: int = 0
+    rows: int = 0  # in `folder`
     rejected: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     samples: list[dict[str, Any]] = field(default_factory=list)
 
-    def facts(self, spark: SparkSession) -> Facts:
+    def facts(self, spark: SparkSession, progress: Progress) -> Facts:
         edges, names, notes = (
             spark.read.schema(spark_schema(schema)).parquet((self.folder / table).spark_pattern)
             for table, schema in STAGED_TABLES.items()
         )
         if (self.folder / "notes").size():
-            refined = reader_of(self.settings).refine(Facts(edges, names), notes, self.settings)
-            edges = written_out(refined, self.folder / "refined")
+            with sized_for(spark, self.rows), reporting(progress, "joining facts"):
+                refined = reader_of(self.settings).refine(Facts(edges, names), notes, self.settings)
+                edges = written_out(refined, self.folder / "refined")
         return Facts(edges, names)
 
 
@@ -54,10 +57,13 @@ def reader_of(settings: ReadSettings) -> ModuleType:
 def stage(inputs: Inputs, settings: ReadSettings, scratch: Location, progress: Progress) -> Staged:
     jobs = reader_of(settings).plan(inputs, settings)
     staged = Staged(scratch / "staged", settings)
-    tasks = _cut(jobs, settings, scratch / "unpacked", progress)
+    _try_heads(jobs, settings, scratch / "trial")
+    with reporting(progress, "unpacking"):
+        tasks = _cut(jobs, settings, scratch / "unpacked", progress)
     small = len(tasks) == 1 or sum(job.file.size for job in jobs) <= IN_PLACE_BYTES
     read = partial(_read_piece, settings, staged.folder)
-    tallies = run_tasks(read, [(number, *task) for number, task in enumerate(tasks)], in_place=small)
+    with reporting(progress, "reading"):
+        tallies = run_tasks(read, [(number, *task) for number, task in enumerate(tasks)], in_place=small)
     (scratch / "unpacked").delete()
 
     by_job: dict[Job, list[Tally]] = {}
@@ -69,6 +75,7 @@ def stage(inputs: Inputs, settings: ReadSettings, scratch: Location, progress: P
     # Summed over all files, since a dump may have been cut into several.
     if report_unclosed and sum(tally.unclosed for tally in tallies) > 0 and not settings.limit:
         report_unclosed(next(job.file for job, own in by_job.items() if sum(t.unclosed for t in own) > 0))
+    staged.rows = sum(tally.facts for tally in tallies)
     progress.report(f"read {staged.records:,} records")
     if not any((staged.folder / table).exists() for table in ("edges", "notes")):
         raise no_edges(staged)
@@ -84,6 +91,15 @@ def no_edges(staged: Staged) -> LinkerError:
         f"The input's {staged.records:,} records gave no edges{f' ({reasons})' if reasons else ''}. "
         f"--format {settings.format} expects {reader_of(settings).EXPECTS}."
     )
+
+
+def _try_heads(jobs: Sequence[Job], settings: ReadSettings, folder: Location) -> None:
+    """Refuses a big file of the wrong format now, and not after hours."""
+    big = [job for job in jobs if job.splittable and job.file.size > IN_PLACE_BYTES]
+    for job in big[:_TRIED_FILES]:
+        tally = _read_piece(replace(settings, limit=_TRIED_LINES), folder, (0, job, Piece(job.file)))
+        if tally.rejected.total() > 0.9 * tally.records:
+            _check_rejects(job.file, tally, settings)
 
 
 def _cut(

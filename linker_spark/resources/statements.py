@@ -7,7 +7,7 @@ parser refuses.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,9 +42,7 @@ class Statements:
     @staticmethod
     def of(subjects: pa.Array, predicates: pa.Array, objects: pa.Array) -> "Statements":
         encoded = predicates.dictionary_encode()
-        return Statements(subjects, encoded, objects).rekeyed(
-            lambda token: shorten(_unescape(token.strip("<>")))
-        )
+        return Statements(subjects, encoded, objects).rekeyed(_predicate_key)
 
     def rekeyed(self, key_of: Callable[[str], str]) -> "Statements":
         keys = pa.array([key_of(key) for key in self.predicates.dictionary.to_pylist()], pa.string())
@@ -124,6 +122,11 @@ def _respaced(lines: Lines, sink: Sink) -> pa.Array:
     lines = lines.filter(pc.invert(ignored))
     lines = lines.require(pc.match_substring_regex(lines.text, _ANY_LINE), "not an RDF statement", sink)
     return pc.replace_substring_regex(lines.text, _ANY_LINE, r"\1 \2 \3 .")
+
+
+@lru_cache(1 << 16)
+def _predicate_key(token: str) -> str:
+    return shorten(_unescape(token.strip("<>")))
 
 
 def _iris(tokens: pa.Array) -> pa.Array:

@@ -138,7 +138,7 @@ def test_wordnet_keeps_ranks_and_exceptions(spark, tmp_path):
 def test_a_failed_build_leaves_no_graph(tmp_path):
     with pytest.raises(LinkerError, match="gave no edges"):
         build_text(tmp_path, "triples", "a\tp\tb\n", drop_properties=("*",))
-    with pytest.raises(LinkerError, match="unfinished"):
+    with pytest.raises(LinkerError, match="does not exist"):
         open_graph(tmp_path / "graph")
 
 

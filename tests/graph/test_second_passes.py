@@ -9,6 +9,7 @@ from linker_spark.models.trained import load_model
 from linker_spark.resources.settings import ReadSettings
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
+from linker_spark.terms import normalise
 from tests.resources.reading import build_text, stored_edges, write
 from tests.resources.samples import ITEMS, RDFS_LABEL, dbpedia, freebase, json_dump, truthy_dump
 
@@ -81,8 +82,8 @@ def test_wikidata_json_and_truthy_give_the_same_paths(wikidata, tmp_path):
 )
 def test_ready_made_whitelists(wikidata, caplog, model, on_wikidata, holds, fails):
     predictor = Predictor(load_model(model), graphs=[wikidata if on_wikidata else "wordnet"])
-    xs, ys = zip(holds, fails, strict=True)
-    assert predictor.predict_terms(pa.array(xs), pa.array(ys))["prediction"].to_pylist() == [True, False]
+    xs, ys = (normalise(pa.array(terms)) for terms in zip(holds, fails, strict=True))
+    assert predictor.predict_terms(xs, ys)["prediction"].to_pylist() == [True, False]
     assert "matches no edge type" not in caplog.text
 
 

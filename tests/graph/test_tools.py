@@ -40,7 +40,7 @@ def test_subgraph_around_terms_is_the_ball_that_networkx_finds(graph, tmp_path, 
     assert linker("subgraph", graph, tmp_path / "g", *flags) == 0
     reference = (nx.DiGraph if "--outgoing" in flags else nx.Graph)((src, dst) for src, _, dst in kept)
     ball = {node for seed in seeds for node in nx.ego_graph(reference, seed, 2)}
-    assert 4 < len(ball) < len(reference)
+    assert len(seeds) < len(ball) < len(reference)
     assert stored_edges(open_graph(tmp_path / "g")) == with_labels([t for t in kept if {t[0], t[2]} <= ball])
 
 

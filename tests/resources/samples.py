@@ -78,7 +78,7 @@ ITEMS = [
 WORDNET = {
     "data.noun": (
         "  1 Some licence text  \n"
-        "00000100 05 n 02 Cat 0 true_cat 0 003 @ 00000200 n 0000 + 00000100 a 0101 = 00000100 a 0000 | purrs\n"
+        "00000100 05 n 02 Cat 0 true_cat 0 003 @ 00000200 n 0000 + 00000100 a 0101 = 00000100 a 0000 | x\n"
         "00000200 05 n 01 animal 0 001 ~ 00000100 n 0000 | lives\n"
         "00000300 18 n 01 cat 0 000 | a fellow\n"
     ),
@@ -106,8 +106,10 @@ LINE_FORMATS = {
         "m.01 type.object.type music.artist",
     ),
     "yago": '\t<Ada>\trdf:type\t<wordnet_singer_110599806>\t\n<id_1>\t<Ada>\trdfs:label\t"Ada"@eng\t\n' * 2,
-    "yago 4.5": '@prefix yago: <http://y/> .\nyago:Ada\trdf:type\tschema:Person\t.\nyago:Ada\trdfs:label\t"A"@en\t.\n',
-    "conceptnet": "/a/x\t/r/IsA\t/c/en/tabby_cat/n\t/c/en/cat\t{}\n/a/y\t/r/Synonym\t/c/en/cat\t/c/en/puss\t{}\n",
+    "yago 4.5": (
+        '@prefix yago: <http://y/> .\nyago:Ada\trdf:type\tschema:Person\t.\nyago:Ada\trdfs:label\t"A"@en\t.\n'
+    ),
+    "conceptnet": "/a/x\t/r/IsA\t/c/en/a_cat/n\t/c/en/cat\t{}\n/a/y\t/r/Synonym\t/c/en/cat\t/c/en/b\t{}\n",
     "rdf": f'<http://e/a> <http://e/p> _:b <http://e/g> .\n_:b {RDFS_LABEL} "b\\n"@en .\n<http://e/a><http://e/q><http://e/c>.\n',
     "rdf turtle": '@prefix : <http://e/> .\n:a :p [ :q :b , "x" ] ;\n  a :C .\n:b :p ( :c ) .\n',
     "triples": "cat\tis a\tanimal\ndog\tis a\tanimal\npaw\tpart of\tcat\n",

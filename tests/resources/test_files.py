@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import io
+import itertools
 import random
 import zipfile
 
@@ -9,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from linker_spark.errors import LinkerError
-from linker_spark.resources import pieces
+from linker_spark.resources import pieces, staging
 from linker_spark.resources.files import find_files
 from linker_spark.resources.pieces import Piece
 from tests.resources.reading import read, read_text, write
@@ -77,9 +78,7 @@ def test_any_cuts_give_every_line_once(tmp_path, pack):
     for count in (1, 2, 5, 30):
         cuts = sorted({0, 3, 4, 5, file.size - 1, file.size, *generator.sample(range(file.size), count)})
         blocks = (
-            block
-            for start, end in zip(cuts, cuts[1:], strict=False)
-            for block in Piece(file, start, end).blocks()
+            block for start, end in itertools.pairwise(cuts) for block in Piece(file, start, end).blocks()
         )
         assert b"".join(blocks) == data
 
@@ -186,3 +185,9 @@ def test_properties_are_kept_and_dropped_by_pattern():
         "label",
     }
     assert {type for _, type, _ in read_text("triples", text, drop_properties=("P1",)).links} == {"P12", "P2"}
+
+
+def test_a_big_file_of_the_wrong_format_is_refused_by_its_head(monkeypatch):
+    monkeypatch.setattr(staging, "IN_PLACE_BYTES", 1000)
+    with pytest.raises(LinkerError, match="1,000 of 1,000 records are bad"):
+        read_text("freebase", numbered(5000))

@@ -98,7 +98,8 @@ class TestWikidata:
         )
 
     def test_an_iri_with_two_hashes_is_just_external(self):
-        odd = "<http://www.wikidata.org/entity/Q1> <http://www.wikidata.org/prop/direct/P856> <http://x.test/a#b#c> .\n"
+        site = "http://www.wikidata.org"
+        odd = f"<{site}/entity/Q1> <{site}/prop/direct/P856> <http://x.test/a#b#c> .\n"
         reading = read_text("wikidata", odd + truthy_dump(ITEMS))
         assert reading.edges == read_text("wikidata", truthy_dump(ITEMS)).edges
         assert not reading.staged.rejected
@@ -261,12 +262,14 @@ LMF = """<?xml version="1.0"?><LexicalResource>
 <Lexicon id="en" language="en">
   <LexicalEntry id="e1"><Lemma writtenForm="cat" partOfSpeech="n"/><Sense id="s1" synset="en-1">
     <SenseRelation relType="antonym" target="s2"/></Sense></LexicalEntry>
-  <LexicalEntry id="e2"><Lemma writtenForm="wild animal" partOfSpeech="n"/><Sense id="s2" synset="en-2"/></LexicalEntry>
+  <LexicalEntry id="e2"><Lemma writtenForm="wild animal" partOfSpeech="n"/><Sense id="s2" synset="en-2"/>
+  </LexicalEntry>
   <Synset id="en-1" ili="i1" partOfSpeech="n"/>
   <Synset id="en-2" ili="i2" partOfSpeech="n"><SynsetRelation relType="hyponym" target="en-1"/></Synset>
 </Lexicon>
 <Lexicon id="es" language="es">
-  <LexicalEntry id="e3"><Lemma writtenForm="gato" partOfSpeech="n"/><Sense id="s3" synset="es-1"/></LexicalEntry>
+  <LexicalEntry id="e3"><Lemma writtenForm="gato" partOfSpeech="n"/><Sense id="s3" synset="es-1"/>
+  </LexicalEntry>
   <Synset id="es-1" ili="i1" partOfSpeech="n"/>
 </Lexicon></LexicalResource>"""
 
@@ -285,7 +288,7 @@ class TestWnLmf:
     def test_errors_name_the_cause(self):
         with pytest.raises(LinkerError, match="language 'en'"):
             read_text("wn-lmf", LMF, language="fr")
-        with pytest.raises(LinkerError, match=r"truncated.*line 6"):
+        with pytest.raises(LinkerError, match=r"truncated.*line 7"):
             read_text("wn-lmf", LMF[: LMF.index('ili="i1"')])
 
 
@@ -303,7 +306,8 @@ class TestLinker:
 
 class TestRdf:
     TURTLE = f"""\ufeff@prefix : <http://e/> . @prefix skos: <{SKOS}> .
-        :c1 a skos:Concept ; skos:prefLabel "Tools"@en-GB, "Outils"@fr ; skos:narrower :c2 ; skos:inScheme :s .
+        :c1 a skos:Concept ; skos:prefLabel "Tools"@en-GB, "Outils"@fr ; skos:narrower :c2 ;
+            skos:inScheme :s .
         :c2 skos:altLabel \"\"\"big
         knife\"\"\" ; :madeOf [ :like :StainlessSteel ] ."""
 
@@ -339,7 +343,8 @@ class TestTaxonomy:
         "text",
         [
             '1,,Home\n2,1,Kitchen\n3,2,"Knives, steel"\n4,1,Garden\n5,4,"Knives, steel"\n',
-            "Shop\n\nName;Parent ID;ID\nHome;NULL;1\nKitchen;1.0;2\nKnives, steel;2;3\nGarden;1;4\nKnives, steel;4;5\n",
+            "Shop\n\nName;Parent ID;ID\nHome;NULL;1\nKitchen;1.0;2\n"
+            "Knives, steel;2;3\nGarden;1;4\nKnives, steel;4;5\n",
             "Home > Kitchen > Knives, steel\nhome>Garden >  Knives, steel\n",
             'category\r\nHome\r\n"Home > Kitchen > Knives, steel"\r\n"Home > Garden > Knives, steel"\r\n',
             "# version 3\n1 - Home\n2 - Home > Kitchen > Knives, steel\n3 - Home > Garden > Knives, steel\n",
