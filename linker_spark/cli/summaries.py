@@ -7,6 +7,7 @@ the folder that yields sections, and mark it with `@summarises(KIND)`.
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from linker_spark.graph.edge_types import edge_type_counts
@@ -43,7 +44,7 @@ def summarise(place: Place, *, in_full: bool = False) -> str:
         Section("Files", [(name, f"{(folder / name).size() / 1e6:,.2f} MB") for name in manifest["entries"]]),
     ]
     title = " ".join(filter(None, (kind, manifest.get("name"), f"in {folder}")))
-    return "\n\n".join([title, *(_render(section, in_full) for section in sections if section.rows)])
+    return "\n\n".join([title, *(render(section, in_full) for section in sections if section.rows)])
 
 
 @summarises("graph")
@@ -96,6 +97,13 @@ def _run(folder: Location) -> Iterator[Section]:
         yield from _evaluation(folder / "evaluation")
 
 
+@summarises("paraphrases")
+def _paraphrases(folder: Location) -> Iterator[Section]:
+    batches = (folder / "rules").read_batches(["instances", "days", "template_1", "template_2"], _SHOWN_ROWS)
+    best = [tuple(rule.values()) for batch in islice(batches, 1) for rule in batch.to_pylist()]
+    yield Section("Best rules (instances, days)", best)
+
+
 def _edge_types(counts: list[dict[str, Any]]) -> Section:
     rows = [(row["edges"], row["key"], "" if row["name"] == row["key"] else row["name"]) for row in counts]
     return Section("Edge types", rows)
@@ -111,7 +119,7 @@ def _flatten(values: dict[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
     return rows
 
 
-def _render(section: Section, in_full: bool) -> str:
+def render(section: Section, in_full: bool) -> str:
     shown = section.rows if in_full else section.rows[:_SHOWN_ROWS]
     columns = []
     for values in zip(*shown, strict=True):

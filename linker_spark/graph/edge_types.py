@@ -12,7 +12,7 @@ from linker_spark.resources.settings import matches
 def find_edge_types(graph: Graph, patterns: Iterable[str], *, with_ended: bool) -> list[dict[str, Any]]:
     """Rows of `edge_types`. `with_ended` lets `P17` stand for `P17_ended` too."""
     types = graph.edge_types.to_pylist()
-    found = {}
+    found: dict[int, dict[str, Any]] = {}
     for pattern in patterns:
         own = [row for row in types if matches(row["key"], [pattern], with_ended=with_ended)]
         own = own or [row for row in types if matches(row["name"].lower(), [pattern.lower()])]

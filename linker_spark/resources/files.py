@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -50,7 +50,7 @@ class InputFile:
         return name.rpartition(".")[0] if name.endswith(_PACKED_SUFFIXES) else name
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[io.BufferedReader]:
         """The unpacked bytes."""
         with ExitStack() as stack:
             stream = stack.enter_context(self.location.open())

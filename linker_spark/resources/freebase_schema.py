@@ -74,8 +74,8 @@ def _collapse(links: DataFrame, mediators: DataFrame) -> DataFrame:
         return F.when(outgoing, F.col(own)).otherwise(F.col(other))
 
     spoke = F.struct(outgoing.alias("outgoing"), "type", own_and_other("dst", "src").alias("node"))
-    stars = links.where(outgoing != incoming).groupBy(own_and_other("src", "dst").alias("mediator"))
-    stars = stars.agg(F.collect_set(spoke).alias("spokes"))
+    by_mediator = links.where(outgoing != incoming).groupBy(own_and_other("src", "dst").alias("mediator"))
+    stars = by_mediator.agg(F.collect_set(spoke).alias("spokes"))
     small = F.size("spokes") <= defaults("freebase")["largest_mediator"]
     spokes = stars.select(
         "mediator", F.when(small, F.col("spokes")).alias("others"), F.explode("spokes").alias("a")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +15,7 @@ from linker_spark.resources.settings import ReadSettings
 from linker_spark.storage import Location
 from linker_spark.terms import normalise
 
-Texts = pa.Array | Sequence[str]
+Texts: TypeAlias = pa.Array | Sequence[str]
 SAMPLES_PER_REASON = 10
 _SAMPLE_CHARACTERS = 300
 _ROWS_PER_FILE = 1_000_000
@@ -59,13 +59,13 @@ class Sink:
         rank: Sequence[int | None] | None = None,
     ) -> None:
         """Each text becomes a term with an edge to its concept, and may be shown as the concept's name."""
-        concept, text = _column(concept, pa.string()), _column(text, pa.string())
-        term = normalise(text)
+        keys, texts = _column(concept, pa.string()), _column(text, pa.string())
+        term = normalise(texts)
         usable = pc.match_substring_regex(term, r"[^\p{C}\x{FFFC}\x{FFFD} ]")
         self.skip("empty label", usable.false_count)
-        self._add_edges(_batch("edges", term, True, type, concept, False, rank, True).filter(usable))
+        self._add_edges(_batch("edges", term, True, type, keys, False, rank, True).filter(usable))
         if preference is not None:
-            self.names(concept.filter(usable), text.filter(usable), preference)
+            self.names(keys.filter(usable), texts.filter(usable), preference)
 
     def names(self, key: Texts, name: Texts, preference: int = GIVEN_NAME) -> None:
         """How to show these concepts or edge types, if the graph turns out to have them."""

@@ -40,11 +40,11 @@ def _take(statements: Statements, sink: Sink) -> None:
     for predicate, type in defaults("wikidata")["labels"].items():
         named = statements.where(predicate)
         for language, preference in ((sink.settings.language, MAIN_LABEL), (ANY_LANGUAGE, NEUTRAL_LABEL)):
-            sink.labels(
-                *named.texts(_item, language), type, preference=preference if type == LABEL else OTHER_LABEL
-            )
+            items, texts = named.texts(_item, language)
+            sink.labels(items, texts, type, preference=preference if type == LABEL else OTHER_LABEL)
             if type == LABEL:
-                sink.names(*named.texts(_property, language), preference)
+                properties, names = named.texts(_property, language)
+                sink.names(properties, names, preference)
 
     direct = statements.where(lambda key: bool(re.fullmatch(r"wdt:P\d+", key)))
     src, type, dst = direct.rekeyed(lambda key: key.removeprefix("wdt:")).links(_item)
