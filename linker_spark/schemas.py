@@ -75,3 +75,37 @@ LAYERS = pa.schema(
 )
 # How often a corpus mentions each term of the pairs. Only paths from text have this table.
 TERMS = pa.schema([("term", _TEXT), ("resource", _TEXT), ("count", pa.int64())])
+
+# A paraphrases folder. docs/paraphrases.md says what these mean.
+_DAY = ("day", pa.date32())
+NEWS = pa.schema([_DAY, ("id", _TEXT), ("text", _TEXT), ("cleaned", _TEXT)])
+PROPOSITIONS = pa.schema(
+    [
+        _DAY,
+        ("row", pa.int32()),  # of the day's texts
+        *((name, _TEXT) for name in ("surface", "template", "a0", "a0_head", "a1", "a1_head")),
+    ]
+)
+INSTANCES = pa.schema(
+    [
+        _DAY,
+        *(
+            (f"{name}_{side}", _TEXT)
+            for side in (1, 2)
+            for name in ("id", "surface", "template", "a0", "a1", "text")
+        ),
+        ("overlap", pa.float64()),
+    ]
+)
+RULES = pa.schema(
+    [
+        ("template_1", _TEXT),
+        ("template_2", _TEXT),
+        ("instances", pa.int64()),
+        ("days", pa.int64()),
+        ("chirps", pa.float64()),
+        ("spread", pa.float64()),
+        ("text_1", _TEXT),  # an example
+        ("text_2", _TEXT),
+    ]
+)

@@ -119,15 +119,18 @@ def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         return pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
 
 
-def write_delimited(table: pa.Table, file: Location, *, with_header: bool = True) -> None:
+def write_delimited(
+    table: pa.Table | pa.RecordBatchReader, file: Location, *, with_header: bool = True
+) -> None:
     """Writes a header and the rows: comma-separated if the name ends in `.csv`, else tab-separated.
 
     A cell that a spreadsheet would run as a formula gets a leading apostrophe.
     """
     separator = "," if file.name.lower().endswith(".csv") else "\t"
-    header = [pa.array([name]) for name in table.column_names]
+    header = [pa.array([name]) for name in table.schema.names]
+    batches = table.to_batches(1 << 16) if isinstance(table, pa.Table) else table
     with file.create() as stream:
-        for columns in chain([header] * with_header, (batch.columns for batch in table.to_batches(1 << 16))):
+        for columns in chain([header] * with_header, (batch.columns for batch in batches)):
             cells = [_safe_cells(column, separator) for column in columns]
             rows = pc.binary_join_element_wise(*cells, separator).to_pylist()
             stream.write("\n".join([*rows, ""]).encode())

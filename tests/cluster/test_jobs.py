@@ -269,6 +269,19 @@ def test_extract_text_paths(cluster, tmp_path):
 
 
 @on_cluster
+@pytest.mark.text
+def test_mine_paraphrases(cluster, tmp_path):
+    deals = [
+        (f"2017-06-1{n % 2}", f"Firm{n} {verb} Shop{n}") for n in range(5100) for verb in ("buys", "acquires")
+    ]
+    (tmp_path / "news.tsv").write_text(lines(deals))
+    submit_with_spacy(
+        cluster, "mine-paraphrases", "--input", tmp_path / "news.tsv", "--output", tmp_path / "mined"
+    )
+    assert (tmp_path / "mined" / "rules.tsv").read_text() == "{a0} acquire {a1}\t{a0} buy {a1}\t5100\t2\n"
+
+
+@on_cluster
 def test_linker_alone_reads_and_writes_a_bucket(jobs, aws, bucket):
     graph = jobs.graph()[0].uri.replace("s3a:", "s3:")
     command = [
