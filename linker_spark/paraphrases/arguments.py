@@ -77,7 +77,7 @@ def _neighbours(arguments: list[Words]) -> Iterator[tuple[Words, Words]]:
 
 def _is_respelling(a: Words, b: Words) -> bool:
     joined_a, joined_b = "".join(a), "".join(b)
-    if joined_a == joined_b:
+    if joined_a.removesuffix("s") == joined_b.removesuffix("s"):
         return True
     if fuzz.ratio(joined_a, joined_b) < _STRICT_RATIO or len(a) != len(b):
         return False

@@ -34,14 +34,16 @@ class _Predicate(NamedTuple):
 @lru_cache(CACHED_WORDS)
 def may_paraphrase(template_1: str, template_2: str, crosswise: bool) -> bool:
     first, second = _analyse(template_1), _analyse(template_2)
-    opposed = first.opposites & (second.words - first.words) or second.opposites & (
-        first.words - second.words
-    )
-    if opposed or first.force != second.force:
+    if first.force != second.force:
         return False
+    changes_voice = first.by_agent != second.by_agent
     if fuzz.ratio(first.core, second.core) >= _SAME_TEMPLATE_RATIO:
-        return crosswise and first.by_agent != second.by_agent
-    return True
+        return crosswise and changes_voice
+    if crosswise != changes_voice:  # the roles are exchanged, and opposites agree: "buy", "be sold to"
+        return True
+    return not (
+        first.opposites & (second.words - first.words) or second.opposites & (first.words - second.words)
+    )
 
 
 @lru_cache(CACHED_WORDS)
