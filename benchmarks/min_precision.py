@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("dataset")
     parser.add_argument("--graphs", type=int, default=1, help="how many of the five, WordNet first")
     parser.add_argument("--precision", type=float, default=0.85)
+    parser.add_argument("--match", default="shortest")
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 20), metavar=("FROM", "TO"))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -25,7 +26,7 @@ def main() -> None:
         points = []
         for seed in range(*args.seeds):
             split = open_dataset(rows, seed)
-            options = {"match": "shortest", "min_precision": args.precision}
+            options = {"match": args.match, "min_precision": args.precision}
             try:
                 trained = train_model("whitelist", split.train, split.val, sources, seed=seed, **options)
             except LinkerError as error:

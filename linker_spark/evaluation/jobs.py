@@ -12,17 +12,17 @@ from linker_spark.evaluation.drawing import chart
 from linker_spark.evaluation.markup import page, section, table
 from linker_spark.evaluation.report import render_report
 from linker_spark.evaluation.scoring import evaluate
-from linker_spark.graph.store import BUNDLED_WORDNET, Graph
+from linker_spark.graph.store import BUNDLED_WORDNET, Graph, open_graph
 from linker_spark.models import jobs
 from linker_spark.models.methods.whitelist import MATCH
 from linker_spark.models.prediction import Predictor
 from linker_spark.models.registry import DEFAULT_METHOD, find_method, resolve_options
-from linker_spark.models.sources import open_sources
+from linker_spark.models.sources import Sources, open_sources
 from linker_spark.models.trained import MODEL, TrainedModel
-from linker_spark.outputs import read_manifest, write_output
+from linker_spark.outputs import MANIFEST, read_manifest, write_output
 from linker_spark.pairs import Dataset, PairFile, distinct_pairs
 from linker_spark.search.choice import AUTO
-from linker_spark.search.extract import extract_paths
+from linker_spark.search.extract import extract_paths, pairs_fingerprint
 from linker_spark.search.settings import SearchSettings
 from linker_spark.search.stored import PATHS
 from linker_spark.storage import Place, locate
@@ -110,38 +110,53 @@ def run(
     overwrite: bool = False,
     **options: Any,
 ) -> tuple[TrainedModel, dict[str, Any] | None]:
-    """Writes `paths`, `model` and, if the dataset has a test split, `evaluation`. Returns its metrics too."""
+    """Writes `paths`, `model` and, if the dataset has a test split, `evaluation`. Returns its metrics too.
+
+    An interrupted run resumes its search.
+    """
     resolve_options(find_method(method), options)  # a wrong flag should not wait for the search
     pairs = distinct_pairs(filter(None, (dataset.train, dataset.val, dataset.test)))
-    settings = {"method": method, "seed": seed, **options}
-    with write_output(output, RUN, inputs={"dataset": title}, settings=settings, overwrite=overwrite) as out:
+    opened, search = [open_graph(graph) for graph in graphs or [BUNDLED_WORDNET]], search or SearchSettings()
+    inputs = {"graphs": [[g.name, g.fingerprint] for g in opened], "pairs": pairs_fingerprint(pairs)}
+    settings = {"max_length": search.max_length, "exact_terms": search.exact_terms, "strategy": strategy}
+    with write_output(
+        output, RUN, inputs=inputs, settings=settings, overwrite=overwrite, resumable=True
+    ) as out:
         paths = [out.folder / PATHS]
-        extract_paths(
-            graphs or [BUNDLED_WORDNET],
-            pairs,
-            paths[0],
-            settings=search or SearchSettings(),
-            strategy=strategy,
-        )
-        trained = jobs.train(
-            paths, dataset, out.folder / MODEL, method=method, seed=seed, overrides=overrides, **options
-        )
+        if not (paths[0] / MANIFEST).exists():
+            extract_paths(opened, pairs, paths[0], settings=search, strategy=strategy)
+        options |= {"method": method, "seed": seed, "overrides": overrides}
+        trained = jobs.train(paths, dataset, out.folder / MODEL, overwrite=True, **options)
         if dataset.test is None:
             return trained, None
-        curves = {}
-        if method == DEFAULT_METHOD and len(dataset.train) <= _MOST_ROWS_TO_SWEEP:
-            kept = {name: options.get(name) for name in ("match", "include", "exclude", "prevalence")}
-            sources = open_sources(paths=paths, scratch=out.scratch)
-            curves["whitelists at other β²"] = curve.sweep(
-                method,
-                dataset,
-                sources,
-                beta2s=_RUN_BETA2S,
-                seed=seed,
-                regularization=trained.training["regularization"],
-                **kept,
-            )
+        curves = _other_trade_offs(trained, dataset, open_sources(paths=paths, scratch=out.scratch))
         folder = out.folder / EVALUATION
         return trained, evaluate_to_folder(
-            trained, dataset.test, folder, title=title, curves=curves, paths=paths
+            trained, dataset.test, folder, title=title, curves=curves, overwrite=True, paths=paths
         )
+
+
+def _other_trade_offs(trained: TrainedModel, dataset: Dataset, sources: Sources) -> Curves:
+    """A short sweep around a whitelist, which has no threshold to move, where that is quick."""
+    rows, training = len(dataset.train), trained.training
+    if (
+        trained.model.method != DEFAULT_METHOD
+        or rows > _MOST_ROWS_TO_SWEEP
+        or not sources.searches_in_place(rows)
+    ):
+        return {}
+    options = {
+        "beta2": None,
+        "min_precision": None,
+        "fitness": None,
+        "regularization": training["regularization"],
+    }
+    points = curve.sweep(
+        DEFAULT_METHOD,
+        dataset,
+        sources,
+        beta2s=_RUN_BETA2S,
+        seed=training["seed"],
+        **training["options"] | options,
+    )
+    return {"whitelists at other β²": points}

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from linker_spark import schemas
 from linker_spark.arrays import strings
 from linker_spark.errors import LinkerError
 from linker_spark.graph.store import Graph
-from linker_spark.models.base import Model, Verdicts
+from linker_spark.models.base import Verdicts
 from linker_spark.models.evidence import Evidence, distinct
 from linker_spark.models.sources import default_sources, open_sources
 from linker_spark.models.trained import TrainedModel, load_model
@@ -30,6 +29,8 @@ if TYPE_CHECKING:
 OVERRIDDEN = "overridden"
 UNKNOWN_TERM = "unknown term"
 _PAIRS_AT_ONCE = 200_000
+_MOST_READS = 10
+_MOST_SUGGESTIONS = 5
 _UNKNOWN = {"x": (schemas.X_UNKNOWN, schemas.BOTH_UNKNOWN), "y": (schemas.Y_UNKNOWN, schemas.BOTH_UNKNOWN)}
 
 
@@ -157,12 +158,12 @@ class Predictor:
         """A row of `schema` for each pair of normalised terms."""
         pairs, pair_of_row = distinct(x, y)
         tables, progress = [self.tabulate([])], Progress()
-        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        rereads = any(source.stored for source in self.sources.by_name.values())  # once for each batch
+        size = max(_PAIRS_AT_ONCE, len(pairs) // _MOST_READS + 1 if rereads else 0)
+        for start in range(0, len(pairs), size):
             if start:
                 progress.report(f"{start:,} of {len(pairs):,} pairs predicted")
-            tables.append(
-                self.tabulate(self.answers(Evidence(pairs.slice(start, _PAIRS_AT_ONCE), self.sources)))
-            )
+            tables.append(self.tabulate(self.answers(Evidence(pairs.slice(start, size), self.sources))))
         return pa.concat_tables(tables).take(pair_of_row)
 
     def tabulate(self, answers: Sequence[Answer]) -> pa.Table:
@@ -177,7 +178,7 @@ class Predictor:
             evidence.take(rows)
             for rows in np.split(np.arange(len(evidence)), range(size, len(evidence), size))
         ]
-        verdicts = run_tasks(partial(_predict, model), shares)
+        verdicts = run_tasks(model.predict, shares)
         return [
             a
             for share, said in zip(shares, verdicts, strict=True)
@@ -199,9 +200,8 @@ class Predictor:
 
     def _near_spellings(self, term: str) -> list[str]:
         searchers = map(self.sources.searcher, self.sources.graph_names)
-        return list(dict.fromkeys(near for searcher in searchers for near in searcher.near_spellings(term)))[
-            :5
-        ]
+        spellings = dict.fromkeys(near for searcher in searchers for near in searcher.near_spellings(term))
+        return list(spellings)[:_MOST_SUGGESTIONS]
 
 
 def added_names(taken: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -218,10 +218,6 @@ def added_names(taken: Sequence[str], names: Sequence[str]) -> list[str]:
 def beside(rows: pa.Table, answers: pa.Table) -> pa.Table:
     names = [*rows.column_names, *added_names(rows.column_names, answers.column_names)]
     return pa.Table.from_arrays([*rows.columns, *answers.columns], names)
-
-
-def _predict(model: Model, evidence: Evidence) -> Verdicts:
-    return model.predict(evidence)
 
 
 def _answer(trained: TrainedModel, evidence: Evidence, verdicts: Verdicts) -> list[Answer]:

@@ -223,6 +223,20 @@ def test_run_does_it_all_and_its_folder_is_a_model(zoo, tmp_path):
     assert load_model(tmp_path / "run").model == load_model(zoo.model).model
 
 
+def test_an_interrupted_run_keeps_its_paths(zoo, tmp_path, monkeypatch, capsys):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    command = ["run", "--dataset", zoo.dataset, "--graph", zoo.graph, "--output", tmp_path / "run"]
+    with monkeypatch.context() as patch:
+        patch.setattr("linker_spark.models.jobs.train_model", interrupt)
+        assert linker(*command) == 130
+    assert "pairs searched" in capsys.readouterr().err
+    assert linker(*command, "--beta2", 1) == 0
+    assert "pairs searched" not in capsys.readouterr().err
+    assert load_model(tmp_path / "run").training["beta2"] == 1
+
+
 def test_the_demo_learns_two_relations_from_one_graph(tmp_path, capsys):
     assert linker("demo", "--output", tmp_path) == 0
     is_a, part_of = capsys.readouterr().out.split("== part-of ==")

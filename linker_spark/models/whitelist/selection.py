@@ -16,6 +16,7 @@ from linker_spark.progress import log
 # What a listed type must earn, in true examples. λ itself depends on how many types there are.
 _TYPE_PRICES = (0.1, 0.55, 1.5)
 _BETA2S_FOR_PRECISION = (0.003, 0.01, 0.02, 0.035, 0.05, 0.08, 0.12, 0.17, 0.25, 0.35, 0.5, 0.7, 1, 2, 5)
+_BETA2_FOR_PENALTY = 0.1
 _TRAIN, _VAL = 0, 1
 
 
@@ -26,9 +27,16 @@ def fit_whitelist(training: Training) -> Learned:
     with TrainingData(training, folds) as data:
         learner = Learner(data, options["optimiser"])
         groups = tuple(range(folds.max() + 1))
-        beta2s = [options["beta2"]] if options["min_precision"] is None else _BETA2S_FOR_PRECISION
-        candidates = _objectives(training, data, beta2s, groups)
-        objective = candidates[choose(training, *_cross_validate(learner, candidates)) if validated else 0]
+        by_precision = options["min_precision"] is not None
+        candidates = _objectives(
+            training, data, [_BETA2_FOR_PENALTY if by_precision else options["beta2"]], groups
+        )
+        if by_precision:
+            # The penalty is settled first: the more models compete, the luckier the winner's precision.
+            by_score = training.with_options(beta2=_BETA2_FOR_PENALTY, min_precision=None)
+            tuned = _best(by_score, learner, candidates) if len(candidates) > 1 else candidates[0]
+            candidates = [replace(tuned, beta2=beta2) for beta2 in _BETA2S_FOR_PRECISION]
+        objective = _best(training, learner, candidates) if validated else candidates[0]
         whitelist = learner.solve([objective])
         counts = data.count(whitelist)[0]
         true, false = map(int, objective.select(counts))
@@ -76,12 +84,12 @@ def _objectives(
     ]
 
 
-def _cross_validate(learner: Learner, candidates: list[Objective]) -> np.ndarray:
-    """The true and the false rows that each candidate accepts when they are held out."""
+def _best(training: Training, learner: Learner, candidates: list[Objective]) -> Objective:
+    """Chosen by the true and the false rows that each candidate accepts when they are held out."""
     groups = candidates[0].groups
     rests = [tuple(group for group in groups if group != held) for held in groups]
     population = learner.solve(
         [replace(candidate, groups=rest) for candidate in candidates for rest in rests]
     )
     counts = learner.data.count(population).reshape(len(candidates), len(groups), len(groups), 2)
-    return np.trace(counts, axis1=1, axis2=2).T
+    return candidates[choose(training, *np.trace(counts, axis1=1, axis2=2).T)]
