@@ -21,6 +21,7 @@ from linker_spark.tables import SAMPLE_LINES, SEPARATORS, as_text, sniff_separat
 
 Columns = dict[str, tuple[str, ...]]  # each column, and the headings that it goes by
 _CSV_BATCH_ROWS = 100_000
+_ALL_QUOTED = re.compile(r'"[^\t]*"(\t"[^\t]*")+')
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,16 @@ def find_layout(file: InputFile, columns: Columns, required: Sequence[str]) -> L
         return Layout(None, 0, len(headings), in_order)
     lines = first_lines(file)
     separator = sniff_separator(lines, file.location)
+    if separator == "\t" and 2 * sum(bool(_ALL_QUOTED.fullmatch(line)) for line in lines) > sum(
+        map(bool, lines)
+    ):
+        raise LinkerError(
+            f"{file} quotes every cell, and tab-separated cells are read as they stand. Use CSV."
+        )
     for number, line in enumerate(lines, 1):
         cells = split_line(line, separator)
         places = match_headings(cells, columns)
         if set(required) <= set(places):
-            if separator == "\t" and line.startswith('"'):
-                raise LinkerError(f"{file}, line {number}: tab-separated cells cannot be quoted. Use CSV.")
             return Layout(separator, number, len(cells), places)
         if sum(bool(cell.strip()) for cell in cells) > 1:
             break

@@ -17,6 +17,7 @@ FORMATS = (
     *("wikidata", "dbpedia", "yago", "freebase", "conceptnet"),
     *("wordnet", "wn-lmf", "linker", "linker-triplets"),
 )
+MAPPINGS = "mappings"  # what `link-graphs` reads
 ENDED = "_ended"  # ends the key of the edge type that holds a property's former values
 
 
@@ -36,7 +37,7 @@ class ReadSettings:
     max_rejected: float = 0.1
 
     def __post_init__(self) -> None:
-        if self.format not in FORMATS:
+        if self.format not in (*FORMATS, MAPPINGS):
             raise LinkerError(f"--format must be one of {', '.join(FORMATS)}, not '{self.format}'.")
         if not re.fullmatch(r"[A-Za-z]{2,8}(-[A-Za-z0-9]+)*", self.language):
             raise LinkerError(f"--language must be a code such as en or pt-br, not '{self.language}'.")

@@ -84,6 +84,10 @@ def statements_job(file: InputFile, take: Take, *, turtle: bool | None = None) -
     return Job(file, partial(_read, _statement_lines, take))
 
 
+def looks_like_rdf(head: str) -> bool:
+    return bool(rdf_parser.is_xml(head) or _DIRECTIVE.search(head) or re.search(_SPACED_LINE, head.replace("\r", ""), re.M))
+
+
 def shorten(iri: str) -> str:
     """`rdfs:label` for its IRI. An IRI outside the well-known namespaces stays whole."""
     iri = iri.replace("https://schema.org/", "http://schema.org/")

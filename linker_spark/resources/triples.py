@@ -14,7 +14,7 @@ EXPECTS = "subject, predicate and object as TSV, CSV or Parquet"
 
 _ID = ("id", "key", "node", "entity", "concept", "qid", "subject")
 _TRIPLES: Columns = {
-    "subject": ("subject", "subj", "s", "head", "h", "source", "src", "from", "node1", "left"),
+    "subject": ("subject", "subj", "s", "head", "h", "source", "src", "from", "node1", "entity1", "left"),
     "predicate": (
         "predicate",
         "pred",
@@ -27,7 +27,7 @@ _TRIPLES: Columns = {
         "type",
         "label",
     ),
-    "object": ("object", "obj", "o", "tail", "t", "target", "dst", "to", "node2", "right"),
+    "object": ("object", "obj", "o", "tail", "t", "target", "dst", "to", "node2", "entity2", "right"),
 }
 _LABELS: Columns = {"id": _ID, "term": ("term", "label", "alias", "name", "text")}
 _NAMES: Columns = {"id": _ID, "name": ("name", "displayname", "label", "title")}

@@ -56,12 +56,15 @@ class _Statement(msgspec.Struct, gc=False):
     qualifiers: _Qualifiers | tuple[()] | None = None
 
 
-def job(file: InputFile) -> Job | None:
-    """None if the file is not JSON."""
+Take = Callable[[Iterable[Any], Sink], None]
+
+
+def job(file: InputFile, take: Take) -> Job | None:
+    """A job that calls `take` with each batch of entities; None if the file is not JSON."""
     head = file.head()
     if _DOCUMENT.match(head):
-        return Job(file, _read_document, splittable=False)
-    return Job(file, _read_lines) if re.search(r'^\s*(\{\s*"|\[\s*$)', head, re.M) else None
+        return Job(file, partial(_read_document, take), splittable=False)
+    return Job(file, partial(_read_lines, take)) if re.search(r'^\s*(\{\s*"|\[\s*$)', head, re.M) else None
 
 
 @cache
@@ -83,14 +86,13 @@ def _decoder(language: str) -> Callable[[Any], Any]:
     return msgspec.json.Decoder(msgspec.defstruct("Entity", fields, gc=False)).decode
 
 
-def _read_lines(piece: Piece, sink: Sink) -> None:
-    excludes = cache(partial(sink.settings.leaves_out, "classes"))
+def _read_lines(take: Take, piece: Piece, sink: Sink) -> None:
     for block, offsets, first in read_blocks(piece, sink):
         lines = (block[start:end].strip(b" \t\r\n,") for start, end in pairwise(offsets.tolist()))
-        _take(_decode(enumerate(lines, first), sink), excludes, sink)
+        take(_decode(enumerate(lines, first), sink), sink)
 
 
-def _read_document(piece: Piece, sink: Sink) -> None:
+def _read_document(take: Take, piece: Piece, sink: Sink) -> None:
     with piece.file.open() as stream:
         text = stream.read(LONGEST_LINE).decode("utf-8-sig", "replace")
     try:
@@ -106,7 +108,7 @@ def _read_document(piece: Piece, sink: Sink) -> None:
         entities.values() if isinstance(entities, dict) else entities if isinstance(entities, list) else []
     )
     lines = [(1, msgspec.json.encode(entity)) for entity in listed][: sink.settings.limit]
-    _take(_decode(lines, sink), partial(sink.settings.leaves_out, "classes"), sink)
+    take(_decode(lines, sink), sink)
 
 
 def _decode(lines: Iterable[tuple[int, bytes]], sink: Sink) -> Iterator[Any]:
@@ -124,7 +126,8 @@ def _decode(lines: Iterable[tuple[int, bytes]], sink: Sink) -> Iterator[Any]:
                 sink.reject("not JSON", number, line)
 
 
-def _take(entities: Iterable[Any], excludes: Callable[[str], bool], sink: Sink) -> None:
+def take_entities(entities: Iterable[Any], sink: Sink) -> None:
+    excludes = cache(partial(sink.settings.leaves_out, "classes"))
     edges: list[tuple[str, str, str]] = []
     texts: dict[tuple[str | None, int], list[tuple[str, str]]] = defaultdict(list)  # by type and preference
     excluded = []

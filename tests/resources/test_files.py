@@ -160,6 +160,11 @@ def test_triples_as_people_save_them(text):
     assert not reading.staged.rejected
 
 
+def test_tab_separated_cells_that_are_all_quoted_are_refused():
+    with pytest.raises(LinkerError, match="quotes every cell"):
+        read_text("triples", '"a"\t"p"\t"b"\n')
+
+
 def test_an_unclosed_quote_does_not_swallow_rows():
     with pytest.raises(LinkerError, match="line 2: a quoted cell is not closed"):
         read_text("triples", 'a,p,b\n"c,p,d\ne,p,f\ng,p,h\n')
