@@ -218,14 +218,6 @@ def test_expand(jobs):
 
 
 @on_cluster
-def test_expand(jobs):
-    output, _ = jobs.run("expanded", "expand", "--model", jobs.model()[0], "--term=item 0", "--side=x")
-    inferred = {row["y"] for file in (output / "pairs").files() for row in table(file).to_pylist()}
-    assert "kind 0" in inferred
-    assert "kind 1" not in inferred
-
-
-@on_cluster
 def test_subgraph(jobs):
     graph, driver = jobs.run("cut", "subgraph", "--graph", jobs.graph()[0], "--drop-properties=near")
     assert executors_used(driver)
