@@ -226,6 +226,18 @@ def test_subgraph(jobs):
 
 
 @on_cluster
+def test_link_graphs(jobs, bucket):
+    graph, twin = jobs.graph()[0], bucket / "twin"
+    graph.copy_to(twin)
+    (twin / "manifest.json").write_json(read_manifest(graph) | {"name": "twin"})
+    (bucket / "same.tsv").write_text(lines([("graph:kind 1", "twin:kind 2")]))
+    flags = ["--graph", graph, twin, "--mapping", bucket / "same.tsv", "--no-index"]
+    linked, driver = jobs.run("linked", "link-graphs", *flags)
+    assert executors_used(driver)
+    assert read_manifest(linked)["counts"]["links"] == 1
+
+
+@on_cluster
 def test_make_dataset(jobs):
     dataset, driver = jobs.run("made", "make-dataset", "--graph", jobs.graph()[0], "--edge-types=under")
     assert executors_used(driver)
