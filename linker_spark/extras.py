@@ -21,7 +21,7 @@ def import_text_extra(module: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"This needs {error.name}, from the text extra: pip install 'linker-spark[text]'"
+            f"This needs {error.name}, from the text extra. In the checkout, run: pip install '.[text]'"
         ) from None
 
 

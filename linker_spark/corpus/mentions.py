@@ -16,6 +16,9 @@ _CONTENT_TAGS = frozenset({"NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM", "X", "_
 # Hyphens and stops are left out, so that "ice-cream" is "ice cream". Other marks count, as in "C++".
 _PIECE = re.compile(r"\w+|[^\w\s.-]")
 
+_Token = tuple[str, str]  # its spelling and its lemma
+_Step = tuple[list[int], list[str]]  # the terms that end at a token, and the texts that may go on
+
 
 class Mention(NamedTuple):
     term: int
@@ -28,34 +31,40 @@ class MentionFinder:
 
     def __init__(self, terms: Sequence[str]) -> None:
         self._terms: dict[str, list[int]] = defaultdict(list)
-        self._prefixes: set[str] = set()
+        self._unfinished: set[str] = set()  # the starts of longer terms
         for number, term in enumerate(terms):
             self._terms[_key(term)].append(number)
-            self._prefixes.update(accumulate(f"{piece} " for piece in _PIECE.findall(term)))
+            self._unfinished.update(accumulate(f"{piece} " for piece in _PIECE.findall(term)[:-1]))
+        self._terms.pop("", None)
 
     def find(self, trees: Sequence[Tree]) -> Iterator[list[Mention]]:
         """The mentions of each tree, from left to right."""
-        spellings = list(set().union(*(tree.words for tree in trees), *(tree.lemmas for tree in trees)))
+        tokens = set().union(*(zip(tree.words, tree.lemmas, strict=True) for tree in trees))
+        spellings = list(set().union(*tokens))
         normalised = normalise(pa.array(spellings, pa.string())).to_pylist()
-        keys = dict(zip(spellings, map(_key, normalised), strict=True))
-        return (list(self._mentions(tree, keys)) for tree in trees)
+        key_of = dict(zip(spellings, map(_key, normalised), strict=True))
+        keys = {token: tuple({key_of[spelling] for spelling in token}) for token in tokens}
+        starts = {token: step for token, own in keys.items() if any(step := self._step([""], own))}
+        return (list(self._mentions(tree, keys, starts)) for tree in trees)
 
-    def _mentions(self, tree: Tree, keys: dict[str, str]) -> Iterator[Mention]:
-        prefixes = self._prefixes
-        words, lemmas = [keys[word] for word in tree.words], [keys[lemma] for lemma in tree.lemmas]
-        for start in [i for i, word in enumerate(words) if word in prefixes or lemmas[i] in prefixes]:
-            texts = {""}
-            for end in range(start, len(words)):
-                if not words[end]:
-                    continue
-                texts = {text + key for text in texts for key in (words[end], lemmas[end])} & prefixes
-                if not texts:
-                    break
-                if start < end or tree.tags[start] in _CONTENT_TAGS:
-                    span = range(start, end + 1)
-                    for text in texts:
-                        for term in self._terms.get(text, ()):
-                            yield Mention(term, span, _head(tree, span))
+    def _step(self, texts: list[str], keys: tuple[str, ...]) -> _Step:
+        longer = [text + key for text in texts for key in keys]
+        terms = [term for text in longer for term in self._terms.get(text, ())]
+        return terms, [text for text in longer if text in self._unfinished]
+
+    def _mentions(
+        self, tree: Tree, keys: dict[_Token, tuple[str, ...]], starts: dict[_Token, _Step]
+    ) -> Iterator[Mention]:
+        tokens = list(zip(tree.words, tree.lemmas, strict=True))
+        for start in [i for i, token in enumerate(tokens) if token in starts]:
+            terms, texts = starts[tokens[start]]
+            for term in terms if tree.tags[start] in _CONTENT_TAGS else ():
+                yield Mention(term, range(start, start + 1), start)
+            end = start
+            while texts and (end := end + 1) < len(tokens):
+                terms, texts = self._step(texts, keys[tokens[end]])
+                for term in terms if any(keys[tokens[end]]) else ():  # a term does not end in a hyphen
+                    yield Mention(term, range(start, end + 1), _head(tree, range(start, end + 1)))
 
 
 def _key(normalised: str) -> str:
@@ -64,4 +73,4 @@ def _key(normalised: str) -> str:
 
 def _head(tree: Tree, span: range) -> int:
     """The token nearest the root, and among equals the last."""
-    return span[0] if len(span) == 1 else min(reversed(span), key=lambda token: len(tree.ancestors(token)))
+    return min(reversed(span), key=lambda token: len(tree.ancestors(token)))

@@ -39,10 +39,10 @@ def scores_by_group(evaluation: Evaluation) -> dict[str, dict[str, Any]]:
     if mentions:  # only a paths folder has them
         rare = np.array([min(mentions[x], mentions[y]) < _RARE for x, y in pairs])
         groups |= {f"a rare term (under {_RARE} mentions in the corpus)": rare, "no rare term": ~rare}
-    return {name: scores_among(evaluation, own) for name, own in groups.items() if own.any()}
+    return {name: _scores_among(evaluation, own) for name, own in groups.items() if own.any()}
 
 
-def scores_among(evaluation: Evaluation, pairs: np.ndarray) -> dict[str, Any]:
+def _scores_among(evaluation: Evaluation, pairs: np.ndarray) -> dict[str, Any]:
     """`pairs` is true for those of the evidence that count."""
     rows = pairs[evaluation.examples.pair]
     classes = evaluation.predictor.trained.classes

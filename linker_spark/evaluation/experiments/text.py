@@ -1,5 +1,6 @@
 """The text methods on each dataset: test F1 on all pairs, and on those that have a path."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from linker_spark.corpus.extract import extract_text_paths
 from linker_spark.corpus.store import Corpus
 from linker_spark.errors import LinkerError
 from linker_spark.evaluation.experiments import Result
-from linker_spark.evaluation.scoring import evaluate
-from linker_spark.evaluation.term_groups import scores_among
 from linker_spark.evaluation.workbench import UnavailableError, Workbench
-from linker_spark.models.prediction import Predictor
+from linker_spark.metrics import classification_scores
+from linker_spark.models.methods.text import LexNet
+from linker_spark.models.registry import find_method, resolve_options
 from linker_spark.models.sources import open_sources
-from linker_spark.models.training import train_model
+from linker_spark.models.training import labelled_examples, prepare_training
 from linker_spark.outputs import MANIFEST
 from linker_spark.pairs import Dataset, distinct_pairs
 from linker_spark.progress import log
@@ -53,20 +54,24 @@ def _rows(
     name = case["dataset"]
     if dataset.test is None:
         raise LinkerError(f"The dataset {name} has no test file.")
+    # The paths are read once for all the methods.
+    sources = open_sources(paths=[paths])
+    training = prepare_training(LexNet, dataset.train, dataset.val, sources, workbench.seed, {})
+    test = labelled_examples([dataset.test], sources, training.classes)
+    has_path = np.isin(test.pair, to_numpy(test.evidence.paths["pair"]))
     every: dict[str, Any] = {"dataset": name, "pairs": "all", "share": 1.0}
-    joined: dict[str, Any] = {"dataset": name, "pairs": "with a path"}
+    joined: dict[str, Any] = {"dataset": name, "pairs": "with a path", "share": float(has_path.mean())}
     for label, spec in methods.items():
         every[label] = None
         if spec.get("only") not in (None, case["task"]):
             continue
         log.info("%s: %s", name, label)
-        method = spec["method"]
-        options = workbench.method_options(method, spec.get("options", {}) | spec.get(case["task"], {}))
-        sources = open_sources(paths=[paths])
-        trained = train_model(method, dataset.train, dataset.val, sources, seed=workbench.seed, **options)
-        evaluation = evaluate(Predictor(trained, paths=[paths.folder]), dataset.test)
-        evidence = evaluation.examples.evidence
-        scores = scores_among(evaluation, np.isin(np.arange(len(evidence)), to_numpy(evidence.paths["pair"])))
-        every[label] = evaluation.metrics["f1"]
-        joined |= {"share": scores["rows"] / len(dataset.test), label: scores["f1"]}
+        method = find_method(spec["method"])
+        options = workbench.method_options(
+            method.method, spec.get("options", {}) | spec.get(case["task"], {})
+        )
+        model = method.fit(replace(training, options=resolve_options(method, options)))
+        predicted = model.classify(test.evidence)[test.pair]
+        for row, rows in ((every, np.ones_like(has_path)), (joined, has_path)):
+            row[label] = classification_scores(test.labels[rows], predicted[rows], training.classes)["f1"]
     return [every | case.get("published", {}), joined]

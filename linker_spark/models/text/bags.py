@@ -1,8 +1,10 @@
 """Each pair's text paths, numbered and counted."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,7 @@ from linker_spark.arrays import whole
 from linker_spark.corpus.nodes import Steps, in_words
 from linker_spark.models.evidence import Evidence, Examples, first_of_each_pair
 
+_BAGS: "WeakKeyDictionary[Evidence, PathBags]" = WeakKeyDictionary()
 _TOP_PATHS = 15
 _PAIRS_OF_A_TOP_PATH = 3
 
@@ -27,10 +30,12 @@ class PathBags:
     @staticmethod
     def of(evidence: Evidence) -> "PathBags":
         """Paths from graphs are left out."""
-        rows = evidence.paths.filter(pc.is_valid(evidence.paths["sentence"]))
-        joined = whole(pc.binary_join(rows["steps"], "\t")).dictionary_encode()
-        paths = [tuple(steps.split("\t")) for steps in joined.dictionary.to_pylist()]
-        return PathBags(len(evidence), paths, rows, joined.indices.to_numpy())
+        if evidence not in _BAGS:
+            rows = evidence.paths.filter(pc.is_valid(evidence.paths["sentence"]))
+            joined = whole(pc.binary_join(rows["steps"], "\t")).dictionary_encode()
+            paths = [tuple(map(sys.intern, steps.split("\t"))) for steps in joined.dictionary.to_pylist()]
+            _BAGS[evidence] = PathBags(len(evidence), paths, rows, joined.indices.to_numpy())
+        return _BAGS[evidence]
 
     @cached_property
     def counts(self) -> sparse.csr_array:

@@ -1,6 +1,5 @@
 """The training loop."""
 
-import copy
 import math
 from collections.abc import Callable
 
@@ -30,33 +29,25 @@ def descend(
     batch_size: int,
     rate: float,
     random: np.random.Generator,
-    validate: Callable[[], float] | None = None,
 ) -> None:
-    """`logits_of` takes pairs. With `validate`, the epoch to which it gives the lowest loss is kept."""
+    """`logits_of` takes pairs."""
     batches = math.ceil(len(train) / batch_size)
     epochs = max(epochs, math.ceil(_FEWEST_STEPS / batches))
     optimiser = torch.optim.AdamW(module.parameters(), rate, weight_decay=_WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, rate, epochs * batches, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
     )
-    lowest, best, progress = math.inf, None, Progress()
+    progress = Progress()
+    module.train()
     for epoch in range(1, epochs + 1):
-        module.train()
         for rows in np.array_split(random.permutation(len(train)), batches):
             with torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16):
                 logits = logits_of(train.pair[rows])
             optimiser.zero_grad()
-            loss(logits, train.labels[rows]).backward()
+            labels = tensor(train.labels[rows]).long()
+            functional.cross_entropy(logits.float(), labels, label_smoothing=_LABEL_SMOOTHING).backward()
             optimiser.step()
             schedule.step()
-        module.eval()
-        if validate and (validated := validate()) < lowest:
-            lowest, best = validated, copy.deepcopy(module.state_dict())
         if epoch % math.ceil(epochs / 3) == 0:
             progress.report(f"{name}: epoch {epoch} of {epochs}")
-    if best:
-        module.load_state_dict(best)
-
-
-def loss(logits: Tensor, labels: np.ndarray) -> Tensor:
-    return functional.cross_entropy(logits.float(), tensor(labels).long(), label_smoothing=_LABEL_SMOOTHING)
+    module.eval()

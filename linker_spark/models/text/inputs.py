@@ -19,6 +19,7 @@ from linker_spark.vectors import load_vectors
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 NEGATION_STATES = OPPOSED + 1
+_COUNT_POWER = 0.5  # or one dull path, such as a compound itself, drowns the telling ones
 
 
 def tensor(values: np.ndarray) -> Tensor:
@@ -52,7 +53,7 @@ class PathInputs:
 
     def __init__(self, evidence: Evidence, layout: Layout) -> None:
         self.bags = layout.read(PathBags.of(evidence))
-        counts = self.bags.counts
+        counts = self.bags.counts.power(_COUNT_POWER)
         self.totals = counts.sum(axis=1)
         states = pair_negations(evidence, layout) @ [NEGATION_STATES, 1]
         cell_states = np.repeat(states, np.diff(counts.indptr))

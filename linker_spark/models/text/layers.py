@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linker_spark.models.text.inputs import NEGATION_STATES, TermInputs
-from linker_spark.models.text.layout import NEGATION, PATHS, Layout
+from linker_spark.models.text.layout import NEGATION, Layout
 
 LEMMA_WIDTH = 50
 _FIELD_WIDTHS = (LEMMA_WIDTH, 4, 5, 1, 1)  # lemma, tag, label, direction, negation
@@ -42,7 +42,7 @@ def bag_vectors(mean: Tensor, totals: Tensor) -> Tensor:
 
 
 class PairClassifier(nn.Module):
-    """One hidden layer over the terms' vectors and, in the integrated network, the pair's paths."""
+    """One hidden layer over the terms' vectors."""
 
     centre: Tensor
     spread: Tensor
@@ -60,13 +60,13 @@ class PairClassifier(nn.Module):
         self._reads_negation = NEGATION in layout.inputs
         width = vector_width * (len(layout.term_inputs) + self._compares)
         self.from_vectors = nn.Sequential(_Dropout(_INPUT_DROPOUT), nn.Linear(width, _HIDDEN_WIDTH))
-        signs = 1 + 2 * NEGATION_STATES * self._reads_negation + _BAG_WIDTH * (PATHS in layout.inputs)
+        signs = 1 + 2 * NEGATION_STATES * self._reads_negation
         self.from_signs = nn.Linear(signs, _HIDDEN_WIDTH, bias=False)
         self.classify = nn.Sequential(
             nn.GELU(), _Dropout(_HIDDEN_DROPOUT), nn.Linear(_HIDDEN_WIDTH, layout.classes)
         )
 
-    def forward(self, terms: TermInputs, bags: Tensor | None, pairs: Tensor) -> Tensor:
+    def forward(self, terms: TermInputs, pairs: Tensor) -> Tensor:
         texts = terms.of_pair[pairs]
         numbers = terms.numbers[texts]
         if self.training:
@@ -80,8 +80,6 @@ class PairClassifier(nn.Module):
             signs = [(pretrained[:, 0] * pretrained[:, 1]).mean(1, keepdim=True) * 10]
         if self._reads_negation:
             signs.append(functional.one_hot(terms.negations[pairs], NEGATION_STATES).flatten(1) * 5)
-        if bags is not None:
-            signs.append(bags[pairs])
         return self.classify(self.from_vectors(torch.cat(vectors, 1)) + self.from_signs(torch.cat(signs, 1)))
 
 

@@ -34,10 +34,14 @@ class Layout:
     @staticmethod
     def of(train: Examples, inputs: list[str], classes: int, vectors: str, min_path_count: int) -> "Layout":
         paths: list[Steps] = []
+        steps: Counter[str] = Counter()
         if PATHS in inputs:
             bags = PathBags.of(train.evidence)
-            paths = bags.only(bags.counts_in(train).sum(axis=0) >= min_path_count).paths
-        steps = Counter(step for path in paths for step in path)
+            bags = bags.only(bags.counts_in(train).sum(axis=0) >= min_path_count)
+            paths = bags.paths
+            for path, joined in zip(paths, (bags.counts_in(train) > 0).sum(axis=0).tolist(), strict=True):
+                for step in path:
+                    steps[step] += joined
         fields: list[Counter[str]] = [Counter() for _ in Node._fields]
         for step, count in steps.items():
             for field, value in zip(fields, read_node(step), strict=True):

@@ -1,9 +1,12 @@
-"""Trains and applies the network, in the two stages of Shwartz and Waterson (2018).
+"""Trains and applies the network.
 
-The paths are learned first and alone, because beside the terms' vectors, which are quick to memorise,
-the LSTM gets too little gradient to learn from.
+Its two halves are trained apart, and their sum is weighed on validation. Trained together, the terms'
+half memorises the training pairs before the LSTM has learned; trained on top of the LSTM, it trusts
+paths that the LSTM has memorised.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,11 +14,13 @@ from typing import Any, Self
 import numpy as np
 import safetensors.numpy
 import torch
+from scipy.special import log_softmax, softmax
 from torch import Tensor, nn
 
 from linker_spark.errors import LinkerError
 from linker_spark.models.evidence import Evidence, Examples
-from linker_spark.models.text.descent import descend, loss
+from linker_spark.models.text.bags import PathBags
+from linker_spark.models.text.descent import descend
 from linker_spark.models.text.inputs import DEVICE, PathInputs, TermInputs, tensor
 from linker_spark.models.text.layers import LEMMA_WIDTH, PairClassifier, PathEncoder, bag_vectors
 from linker_spark.models.text.layout import PATHS, Layout
@@ -29,6 +34,8 @@ _PATHS_A_PAIR = 8  # drawn anew for each batch
 _PATH_EPOCHS = 6
 _PATH_RATE = 8e-3
 _PAIR_RATE = 2e-3
+_PATH_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
+_SHARPNESS = (0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2)
 _AT_ONCE = 2048
 
 
@@ -36,49 +43,70 @@ _AT_ONCE = 2048
 class Network(Scorer):
     layout: Layout
     weights: dict[str, np.ndarray] = field(repr=False)
+    log_prior: list[float]  # both halves have learned it, and it must count once
+    path_weight: float = 1.0
 
     @classmethod
     def fit(cls, train: Examples, val: Examples, classes: int, options: dict[str, Any], seed: int) -> Self:
         vectors = load_vectors(options["vectors"]).name
         layout = Layout.of(train, options["inputs"], classes, vectors, options.get("min_path_count", 1))
-        random, modules, bags = np.random.default_rng(seed), nn.ModuleDict(), None
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
-            if PATHS in layout.inputs:
-                paths = PathInputs(train.evidence, layout)
-                modules[PATHS] = encoder = _fit_paths(layout, paths, train, val, random)
-                bags = _bags(_encode(encoder, paths), paths)
-            if layout.term_inputs:
-                modules[_PAIRS] = _fit_pairs(layout, bags, train, options["epochs"], random)
-        return cls(layout, {name: value.cpu().numpy() for name, value in modules.state_dict().items()})
+        modules = nn.ModuleDict()
+        if PATHS in layout.inputs:
+            with _seeded(seed) as random:
+                modules[PATHS] = _fit_paths(layout, train, random)
+        if layout.term_inputs:
+            with _seeded(seed) as random:
+                modules[_PAIRS] = _fit_pairs(layout, train, options["epochs"], random)
+        weights = {name: value.cpu().numpy() for name, value in modules.state_dict().items()}
+        network = cls(layout, weights, np.log(np.bincount(train.labels, minlength=classes) + 1).tolist())
+        return replace(network, path_weight=network._best_path_weight(val)) if len(modules) > 1 else network
+
+    def score(self, evidence: Evidence) -> Scores:
+        if PATHS not in self.layout.inputs:
+            return Scores(softmax(self._term_logits(evidence), axis=1))
+        logits, bags, alone = self._path_logits(evidence)
+        if self.layout.term_inputs:
+            logits = self._term_logits(evidence) + self.path_weight * (logits - self.log_prior)
+        return Scores(softmax(logits, axis=1), bags, softmax(alone, axis=1))
+
+    def _best_path_weight(self, val: Examples) -> float:
+        pairs, row = np.unique(val.pair, return_inverse=True)
+        evidence = val.evidence.take(pairs)
+        terms, paths = self._term_logits(evidence)[row], self._path_logits(evidence)[0][row] - self.log_prior
+
+        def loss(weight: float) -> float:
+            """At the best temperature, or the paths would be used merely to sharpen the other half."""
+            logits, right = terms + weight * paths, (np.arange(len(val)), val.labels)
+            return min(-log_softmax(logits * scale, axis=1)[right].mean() for scale in _SHARPNESS)
+
+        return min(_PATH_WEIGHTS, key=loss)
 
     @torch.no_grad()
-    def score(self, evidence: Evidence) -> Scores:
-        modules, scores, bags = self._modules, Scores(np.empty(0)), None
-        if PATHS in modules:
-            encoder, paths = modules[PATHS], PathInputs(evidence, self.layout)
-            readings = _encode(encoder, paths)
-            bags = _bags(readings, paths)
-            first = tensor(np.unique(paths.path, return_index=True)[1])  # the reading with least negation
-            alone = bag_vectors(readings[first], readings.new_ones(len(first)))
-            by_pair, by_path = (_probabilities(encoder.classify(rows)) for rows in (bags, alone))
-            scores = Scores(by_pair, paths.bags, by_path)
-        if _PAIRS in modules:
-            classifier, terms = modules[_PAIRS], TermInputs(evidence, self.layout)
-            if terms.vectors.shape[1] != len(classifier.centre):
-                raise LinkerError(
-                    f"{self.layout.vectors} no longer holds the vectors that the model was trained on."
-                )
-            batches = torch.arange(len(evidence), device=DEVICE).split(_AT_ONCE)
-            logits = torch.cat([classifier(terms, bags, pairs) for pairs in batches])
-            scores = replace(scores, pairs=_probabilities(logits))
-        return scores
+    def _path_logits(self, evidence: Evidence) -> tuple[np.ndarray, PathBags, np.ndarray]:
+        """For each pair, and for each of the bags' paths as if it were a pair's only one."""
+        encoder, paths = self._modules[PATHS], PathInputs(evidence, self.layout)
+        readings = _encode(encoder, paths)
+        mean = paths.counts @ readings.cpu().numpy() / np.maximum(paths.totals, 1)[:, None]
+        first = tensor(np.unique(paths.path, return_index=True)[1])  # the reading with least negation
+        by_pair = encoder.classify(bag_vectors(tensor(mean), tensor(paths.totals)))
+        alone = encoder.classify(bag_vectors(readings[first], readings.new_ones(len(first))))
+        return by_pair.double().cpu().numpy(), paths.bags, alone.double().cpu().numpy()
+
+    @torch.no_grad()
+    def _term_logits(self, evidence: Evidence) -> np.ndarray:
+        classifier, terms = self._modules[_PAIRS], TermInputs(evidence, self.layout)
+        if terms.vectors.shape[1] != len(classifier.centre):
+            raise LinkerError(
+                f"{self.layout.vectors} no longer holds the vectors that the model was trained on."
+            )
+        batches = torch.arange(len(evidence), device=DEVICE).split(_AT_ONCE)
+        return torch.cat([classifier(terms, pairs) for pairs in batches]).double().cpu().numpy()
 
     def save(self, folder: Location) -> dict[str, Any]:
         with (folder / _WEIGHTS_FILE).create() as stream:
             stream.write(safetensors.numpy.save(self.weights))
         (folder / _LAYOUT_FILE).write_json(asdict(self.layout))
-        return {}
+        return {"log_prior": self.log_prior, "path_weight": self.path_weight}
 
     @classmethod
     def load(cls, parameters: dict[str, Any], folder: Location) -> Self:
@@ -86,10 +114,16 @@ class Network(Scorer):
             weights = safetensors.numpy.load((folder / _WEIGHTS_FILE).read_bytes())
         except safetensors.SafetensorError as error:
             raise LinkerError(f"{folder / _WEIGHTS_FILE} is damaged: {error}.") from None
-        return cls(Layout(**(folder / _LAYOUT_FILE).read_json()), weights)
+        return cls(
+            Layout(**(folder / _LAYOUT_FILE).read_json()),
+            weights,
+            parameters["log_prior"],
+            parameters["path_weight"],
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Network, (self.layout, self.weights)  # each executor builds the modules on its own device
+        """Each executor builds the modules on its own device."""
+        return Network, (self.layout, self.weights, self.log_prior, self.path_weight)
 
     @cached_property
     def _modules(self) -> Any:
@@ -102,9 +136,15 @@ class Network(Scorer):
         return modules.to(DEVICE).eval()
 
 
-def _fit_paths(
-    layout: Layout, paths: PathInputs, train: Examples, val: Examples, random: np.random.Generator
-) -> PathEncoder:
+@contextmanager
+def _seeded(seed: int) -> Iterator[np.random.Generator]:
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield np.random.default_rng(seed)
+
+
+def _fit_paths(layout: Layout, train: Examples, random: np.random.Generator) -> PathEncoder:
+    paths = PathInputs(train.evidence, layout)
     joined = train.take(np.flatnonzero(paths.totals[train.pair]))
     if not len(joined):
         raise LinkerError("No training pair has a path. Add text, or use --method terms-only.")
@@ -112,18 +152,12 @@ def _fit_paths(
     lemmas = _principal_components(load_vectors(layout.vectors).embed(layout.node_fields[0]), LEMMA_WIDTH)
     encoder.get_parameter("fields.0.weight").data[1:, : lemmas.shape[1]] = tensor(lemmas)
 
-    def logits_of(pairs: np.ndarray, draws: np.random.Generator = random) -> Tensor:
-        drawn = paths.sample(pairs, _PATHS_A_PAIR, draws)
+    def logits_of(pairs: np.ndarray) -> Tensor:
+        drawn = paths.sample(pairs, _PATHS_A_PAIR, random)
         distinct, places = torch.unique(tensor(drawn).long(), return_inverse=True)
         vectors = encoder(paths.nodes[distinct], paths.lengths[distinct])  # each path once in a batch
         mean = nn.functional.embedding(places, vectors.float()).mean(1)
         return encoder.classify(bag_vectors(mean, tensor(paths.totals[pairs])))
-
-    held_out = val.take(np.flatnonzero(paths.totals[val.pair])[:_AT_ONCE])
-
-    @torch.no_grad()
-    def validate() -> float:
-        return float(loss(logits_of(held_out.pair, np.random.default_rng(0)), held_out.labels))
 
     descend(
         encoder,
@@ -134,7 +168,6 @@ def _fit_paths(
         batch_size=64,
         rate=_PATH_RATE,
         random=random,
-        validate=validate if len(held_out) else None,
     )
     _fit_pathless(encoder, train.labels[paths.totals[train.pair] == 0], layout.classes)
     return encoder
@@ -149,9 +182,7 @@ def _fit_pathless(encoder: PathEncoder, labels: np.ndarray, classes: int) -> Non
     encoder.classify.bias[:] = shares
 
 
-def _fit_pairs(
-    layout: Layout, bags: Tensor | None, train: Examples, epochs: int, random: np.random.Generator
-) -> PairClassifier:
+def _fit_pairs(layout: Layout, train: Examples, epochs: int, random: np.random.Generator) -> PairClassifier:
     terms = TermInputs(train.evidence, layout)
     known = terms.vectors[terms.of_pair[tensor(train.pair)].unique()]
     if not known.any():
@@ -161,7 +192,7 @@ def _fit_pairs(
     classifier.spread = (known - classifier.centre).std(correction=0).clamp(min=1e-6)
     descend(
         classifier,
-        lambda pairs: classifier(terms, bags, tensor(pairs)),
+        lambda pairs: classifier(terms, tensor(pairs)),
         train,
         name="pairs",
         epochs=epochs,
@@ -179,15 +210,6 @@ def _encode(encoder: PathEncoder, paths: PathInputs) -> Tensor:
         return torch.zeros(0, encoder.lstm.hidden_size, device=DEVICE)
     batches = zip(paths.nodes.split(_AT_ONCE), paths.lengths.split(_AT_ONCE), strict=True)
     return torch.cat([encoder(nodes, lengths) for nodes, lengths in batches])
-
-
-def _bags(readings: Tensor, paths: PathInputs) -> Tensor:
-    mean = paths.counts @ readings.cpu().numpy() / np.maximum(paths.totals, 1)[:, None]
-    return bag_vectors(tensor(mean), tensor(paths.totals))
-
-
-def _probabilities(logits: Tensor) -> np.ndarray:
-    return logits.softmax(1).cpu().numpy().astype(np.float64)
 
 
 def _principal_components(vectors: np.ndarray, most: int) -> np.ndarray:
