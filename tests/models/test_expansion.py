@@ -51,14 +51,14 @@ def test_expand_lists_exactly_what_predict_accepts(tmp_path_factory, seed, match
 
     job.expand(model, folder / "all", graphs=graphs, side=side)
     assert listed(folder / "all") == accepted
-    job.expand(model, folder / "one", graphs=graphs, side=side, terms=pa.array(["t1"]))
+    job.expand(model, folder / "one", graphs=graphs, side=side, terms=["t1"])
     assert listed(folder / "one") == [row for row in accepted if row["xy".index(side)] == "t1"]
 
 
 def test_spark_tasks_write_what_one_process_does(spark, tmp_path, monkeypatch):
-    model, graphs, _ = random_case(tmp_path, 7, "listed")
+    model, graphs, _ = random_case(tmp_path, 9, "listed")
     job.expand(model, tmp_path / "here", graphs=graphs)
-    monkeypatch.setattr(job, "_PAIRS_PER_TASK", 20)
+    monkeypatch.setattr(job, "_PAIRS_PER_TASK", 1)
     job.expand(model, tmp_path / "spark", graphs=graphs)
     assert len(list((tmp_path / "spark" / "pairs").iterdir())) > 3
     assert listed(tmp_path / "spark") == listed(tmp_path / "here")

@@ -24,16 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    import pyarrow as pa
-
     from linker_spark.models.expansion.job import expand
     from linker_spark.pairs import read_terms
-    from linker_spark.terms import normalise_queries
 
-    terms = None
-    if args.terms or args.term:
-        typed = normalise_queries(pa.array(args.term, pa.string()))
-        terms = pa.concat_arrays([typed, *([read_terms(args.terms)] if args.terms else [])])
+    terms = [*args.term, *read_terms(args.terms).to_pylist()] if args.terms else args.term or None
     pairs = expand(
         model_flags.chosen_model(args),
         args.output,

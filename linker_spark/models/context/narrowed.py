@@ -64,6 +64,9 @@ class Narrowed(Sources):
     def sense_names(self, x: str) -> str | None:
         return " | ".join(sense.name for senses in self._readings[x] for sense in senses) or None
 
+    def chosen_concepts(self, name: str, x: str) -> set[str]:
+        return {sense.key for sense in self._readings[x][self.graph_names.index(name)]}
+
     def search(self, name: str, pairs: pa.Table, settings: SearchSettings) -> Found:
         """Searches from each chosen concept, and puts the term's own step in front."""
         graph, plain, starts = self.graph_names.index(name), [], {}

@@ -22,6 +22,7 @@ from linker_spark.progress import Progress, log
 from linker_spark.spark import run_tasks
 from linker_spark.storage import Location, Place
 from linker_spark.tables import write_delimited
+from linker_spark.terms import normalise_queries
 
 EXPANSION = "expansion"
 FORMATS = ("parquet", "tsv", "synonyms")
@@ -46,14 +47,14 @@ def expand(
     output: Place,
     *,
     graphs: Sequence[Place | Graph] = (),
-    terms: pa.Array | None = None,
+    terms: Sequence[str] | None = None,
     side: str = "x",
     formats: Collection[str] = FORMATS,
     sample: int = 0,
     seed: int = 0,
     overwrite: bool = False,
 ) -> int:
-    """Lists the pairs whose `side` is one of the normalised `terms`, or any term. Returns their number."""
+    """Lists the pairs whose `side` is one of the `terms`, or any term. Returns their number."""
     if min(sample, seed) < 0:
         raise LinkerError("--sample and --seed must not be negative.")
     expander, progress = _expander(Predictor(model, graphs=graphs), side), Progress()
@@ -96,7 +97,7 @@ def _expander(predictor: Predictor, side: str) -> Expander:
     return Expander(trained.model.matcher, graphs, overrides, "xy".index(side))
 
 
-def _chunks(expander: Expander, terms: pa.Array | None, rng: np.random.Generator) -> list[pa.Array]:
+def _chunks(expander: Expander, terms: Sequence[str] | None, rng: np.random.Generator) -> list[pa.Array]:
     """At least one chunk, of about one task's work each."""
     known, reach = [], 1.0
     for name in expander.sources.graph_names:
@@ -105,7 +106,9 @@ def _chunks(expander: Expander, terms: pa.Array | None, rng: np.random.Generator
         reach += expander.typical_reach(name, known[-1], rng)
     if terms is None:
         known.append(pa.array([pair[expander.side] for pair in expander.overrides], pa.string()))
-    given = pa.chunked_array(known if terms is None else [terms]).unique().sort()
+    else:
+        known = [normalise_queries(pa.array(terms, pa.string()))]
+    given = pa.chunked_array(known).unique().sort()
     size = max(1, int(_PAIRS_PER_TASK / reach))
     return [given.take(rows) for rows in np.split(np.arange(len(given)), range(size, len(given), size))]
 
