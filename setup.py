@@ -38,11 +38,11 @@ setup(
             "types-psutil",
             "types-python-dateutil",
         ],
-        "text": ["safetensors", "scikit-learn", "sentence-transformers>=3", "spacy>=3.7,<4", "torch>=2.5"],
+        "text": ["safetensors", "scikit-learn", "sentence-transformers>=3", "spacy>=3.7,<4", "torch>=2.11"],
         "graphframes": ["graphframes-py>=0.12"],
         "cluster-tests": ["awscli", "flask", "flask-cors", "google-cloud-dataproc", "moto[emr,s3]"],
         "notebooks": ["ipykernel", "matplotlib", "nbclient"],
         "benchmarks": ["ladybug", "networkit", "orjson"],
     },
-    entry_points={"console_scripts": ["linker = linker_spark.cli.main:main"]},
+    entry_points={"console_scripts": ["linker = linker_spark.cli.main:run_linker"]},
 )

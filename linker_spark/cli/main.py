@@ -1,6 +1,7 @@
 """The entry points: `linker COMMAND`, and the scripts in `jobs/`."""
 
 import argparse
+import gc
 import importlib
 import logging
 import pkgutil
@@ -56,6 +57,14 @@ def main(argv: Sequence[str] | None = None, *, as_job: bool = False) -> int:
     finally:
         log.removeHandler(handler)
     return 0
+
+
+def run_linker() -> None:
+    # Importing numba makes many objects and little garbage, and sweeping them takes a fifth of `explain`.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def run_job(command: str) -> None:

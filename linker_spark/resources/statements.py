@@ -85,7 +85,11 @@ def statements_job(file: InputFile, take: Take, *, turtle: bool | None = None) -
 
 
 def looks_like_rdf(head: str) -> bool:
-    return bool(rdf_parser.is_xml(head) or _DIRECTIVE.search(head) or re.search(_SPACED_LINE, head.replace("\r", ""), re.M))
+    return bool(
+        rdf_parser.is_xml(head)
+        or _DIRECTIVE.search(head)
+        or re.search(_SPACED_LINE, head.replace("\r", ""), re.M)
+    )
 
 
 def shorten(iri: str) -> str:

@@ -21,7 +21,10 @@ EXPECTS = "Wikidata's JSON dump, with one entity to a line, or its N-Triples or 
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
-    return [wikidata_json.job(file, wikidata_json.take_entities) or statements_job(file, _take) for file in inputs.files]
+    return [
+        wikidata_json.job(file, wikidata_json.take_entities) or statements_job(file, _take)
+        for file in inputs.files
+    ]
 
 
 def report_unclosed(file: InputFile) -> None:
