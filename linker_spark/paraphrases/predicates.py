@@ -34,7 +34,7 @@ class _Predicate(NamedTuple):
 @lru_cache(CACHED_WORDS)
 def may_paraphrase(template_1: str, template_2: str, crosswise: bool) -> bool:
     first, second = _analyse(template_1), _analyse(template_2)
-    if first.force != second.force:
+    if first.force != second.force or "have" in (first.core, second.core):  # it says as little as "be"
         return False
     changes_voice = first.by_agent != second.by_agent
     if fuzz.ratio(first.core, second.core) >= _SAME_TEMPLATE_RATIO:

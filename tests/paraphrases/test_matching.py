@@ -63,6 +63,7 @@ def test_arguments_match_crosswise(predicate):
         ("acquire", "may buy", False),
         ("acquire", "try to buy", False),
         ("buy", "sell", False),
+        ("buy", "have", False),
         ("climb on", "slip on", False),
         ("buy", "be set to buy", False),
         ("apologise to", "apologize to", False),
