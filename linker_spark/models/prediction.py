@@ -236,7 +236,7 @@ def _answer(trained: TrainedModel, evidence: Evidence, verdicts: Verdicts) -> li
         shown_columns = verdicts.witnesses.select(["pair", "resource", "steps", "via_names"])
         for path, text in zip(shown_columns.to_pylist(), readable, strict=True):
             _show_path(answers[path["pair"]], path, text)
-    if trained.model.needs_paths:
+    if trained.model.needs_paths or verdicts.statuses is not None:
         statuses = defaultdict(list)
         for status in (evidence.statuses if verdicts.statuses is None else verdicts.statuses).to_pylist():
             statuses[status["pair"]].append(status)

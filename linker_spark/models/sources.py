@@ -1,6 +1,6 @@
 """Where paths come from: paths folders, or searches of the graphs and corpora themselves."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from linker_spark.search.searcher import Searcher
 
 _GRAPH_SETTINGS = ("max_length", "exact_terms")
+_READINGS = ("word_forms", "senses")  # a model's own ways to read terms, which no stored paths follow
 _NOTHING = Found(*(pa.Table.from_batches([], schema) for schema in FOUND_TABLES.values()))
 
 
@@ -37,7 +38,7 @@ class Source:
 
     @property
     def search_settings(self) -> SearchSettings:
-        return SearchSettings(**self.settings)
+        return SearchSettings(**{name: value for name, value in self.settings.items() if name != "senses"})
 
 
 class Sources:
@@ -50,8 +51,12 @@ class Sources:
         self._graphs: dict[str, Graph] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """An executor cannot start Spark jobs, and has the bundled graph in a folder of its own."""
-        graphs = {name: graph for name, graph in self._graphs.items() if not graph.is_bundled}
+        """An executor cannot start Spark jobs, and has a bundled graph and a cache of its own."""
+        graphs = {
+            name: graph
+            for name, graph in self._graphs.items()
+            if not graph.is_bundled and "senses" not in self.by_name[name].settings
+        }
         return vars(self) | {"scratch": None, "_graphs": graphs}
 
     @property
@@ -66,6 +71,17 @@ class Sources:
     def are_plain_indexes(self) -> bool:
         """Whether every search is one `searcher`'s, in this process."""
         return self.scratch is None and len(self.graph_names) == len(self.by_name)
+
+    def reading_terms(self, options: Mapping[str, Any]) -> "Sources":
+        """With the `word_forms` and `senses` of a method's options, if it was given any."""
+        readings = {name: options[name] for name in _READINGS if options.get(name)}
+        if not readings:
+            return self
+        own = [
+            Source(s.resource, s.settings | readings) if s.resource.kind == GRAPH else s
+            for s in self.by_name.values()
+        ]
+        return Sources(own, self.scratch)
 
     def relations(self, name: str) -> pa.Table | None:
         """The graph's `edge_types` table; None for a corpus, or if only the graph's paths are at hand."""
@@ -86,6 +102,10 @@ class Sources:
                     f"The graph '{name}' at {resource.place} has changed since it was recorded. "
                     "Extract paths and train again, or pass it with --graph to use it as it is now."
                 )
+            if senses := self.by_name[name].settings.get("senses"):
+                from linker_spark.graph.sense_ranks import with_first_senses
+
+                graph = with_first_senses(graph, senses)
             self._graphs[name] = graph
         return self._graphs[name]
 
@@ -110,6 +130,10 @@ class Sources:
         from linker_spark.search.dispatch import search_graph
 
         return search_graph(self.graph(name), pairs, settings, self.scratch)
+
+    def chosen_concepts(self, name: str, x: str) -> set[str]:
+        """The keys of the only concepts that x stands for in the named graph. Empty means all of its own."""
+        return set()
 
     def searches_in_place(self, pairs: int) -> bool:
         """Whether a search for so many pairs needs no Spark job, in any of the graphs."""
@@ -231,6 +255,8 @@ def _replacement(given: Source, recorded: Source) -> Source:
     name = given.resource.name
     if given.resource.kind != recorded.resource.kind:
         raise LinkerError(f"The model's '{name}' is a {recorded.resource.kind}, not a {given.resource.kind}.")
+    if not recorded.settings.keys().isdisjoint(_READINGS):
+        given = replace(given, stored=None)
     for setting, value in recorded.settings.items():
         if given.stored and given.settings.get(setting) != value:
             raise LinkerError(

@@ -28,7 +28,8 @@ def train_model(
     model = model_class.fit(training)
     rows = {"train": training.train_rows, "val": len(training.examples) - training.train_rows}
     record = {"options": dict(training.options), "seed": seed, "rows": rows, **training.notes}
-    recorded = [replace(source, stored=None) for source in sources.by_name.values()]
+    searched = training.examples.evidence.sources
+    recorded = [replace(source, stored=None) for source in searched.by_name.values()]
     return TrainedModel(model, training.classes, recorded, record)
 
 
@@ -52,7 +53,7 @@ def prepare_training(
             f"--method {method.method} needs true and false labels, and the dataset has "
             f"{', '.join(classes[:5])}{', ...' * (len(classes) > 5)} ({train.where(0)})."
         )
-    examples = labelled_examples(files, sources, classes)
+    examples = labelled_examples(files, sources.reading_terms(options), classes)
     if len(np.unique(examples.labels[: len(train)])) < 2:
         raise LinkerError(
             f"{train.where(0)}: every training row is labelled '{classes[examples.labels[0]]}'. "

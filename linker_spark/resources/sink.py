@@ -49,6 +49,9 @@ class Sink:
         """Edges between concepts, or between the keys of terms."""
         self._add_edges(_batch("edges", src, of_terms, type, dst, of_terms, None, naming))
 
+    def edges_to_terms(self, concept: Texts, type: str, term: Texts) -> None:
+        self._add_edges(_batch("edges", concept, False, type, term, True, None, False))
+
     def labels(
         self,
         concept: Texts,

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from linker_spark.errors import LinkerError
 from linker_spark.resources.files import InputFile
+from linker_spark.resources.glosses import GLOSS, add_glosses
 from linker_spark.resources.pieces import Piece
 from linker_spark.resources.reader import Inputs, Job
 from linker_spark.resources.settings import ReadSettings, defaults
@@ -33,6 +34,7 @@ class _Synset(NamedTuple):
     category: str
     ili: str  # the same in every language
     members: list[str]
+    definition: str
 
 
 @dataclass
@@ -74,6 +76,9 @@ def _read(files: Sequence[InputFile], piece: Piece, sink: Sink) -> None:
     if lexical:
         src, type, dst = map(pa.array, zip(*lexical, strict=True))
         sink.edges(normalise(src), type, normalise(dst), of_terms=True)
+    if sink.settings.keeps(GLOSS):
+        definitions = ((id, synset.definition) for id, synset in wordnet.synsets.items() if synset.wanted)
+        add_glosses(definitions, list(words.values()), {}, sink)
 
 
 def _parse(file: InputFile, wordnet: _Wordnet, sink: Sink) -> None:
@@ -112,7 +117,8 @@ def _add_synset(synset: ElementTree.Element, wanted: bool, wordnet: _Wordnet) ->
     if synset.tag == "Synset":
         ili = synset.get("ili", "").removeprefix("in")  # "in" asks for a new one
         members = synset.get("members", "").split()
-        wordnet.synsets[synset.attrib["id"]] = _Synset(wanted, synset.get("partOfSpeech", ""), ili, members)
+        category, definition = synset.get("partOfSpeech", ""), synset.findtext("Definition", "")
+        wordnet.synsets[synset.attrib["id"]] = _Synset(wanted, category, ili, members, definition)
     wordnet.synset_relations += _relations(synset, "SynsetRelation")
 
 

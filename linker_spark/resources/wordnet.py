@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from linker_spark.errors import LinkerError
 from linker_spark.resources.files import InputFile
+from linker_spark.resources.glosses import GLOSS, add_glosses
 from linker_spark.resources.lines import read_lines
 from linker_spark.resources.pieces import Piece
 from linker_spark.resources.reader import Inputs, Job
 from linker_spark.resources.settings import ReadSettings, defaults
 from linker_spark.resources.sink import Sink
+from linker_spark.resources.word_endings import lemmas_by_form
 from linker_spark.terms import normalise
 
 EXPECTS = "WordNet's database files (data.noun, index.noun and so on), as a folder or a zip"
@@ -29,6 +31,7 @@ class _Synset:
     category: str  # like the key's last letter, but `s` for an adjective that is a satellite
     words: list[str]
     pointers: list[tuple[str, str, int, int]]  # symbol, target, and word numbers from 1, or both 0
+    definition: str
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
@@ -78,6 +81,11 @@ def _read(files: dict[str, InputFile], part: str, piece: Piece, sink: Sink) -> N
     if semantic:
         sink.edges(*zip(*semantic, strict=True))
     _add_lexical(lexical, files, sink)
+    if sink.settings.keeps(GLOSS):
+        indexes = (_read_ranks(files.get(f"index.{other}"), sink.aside()) for other in _PARTS_OF_SPEECH)
+        lemmas = [lemma for ranks in indexes for lemma, _ in ranks]
+        irregular = lemmas_by_form(read_exceptions(Inputs(list(files.values()), [], [])))
+        add_glosses(((synset.key, synset.definition) for synset in synsets), lemmas, irregular, sink)
 
 
 def _add_senses(synsets: list[_Synset], ranks: dict[tuple[str, str], int], sink: Sink) -> None:
@@ -119,12 +127,14 @@ def _read_synsets(piece: Piece, sink: Sink, offsets: set[str] | None = None) -> 
         for number, line in lines:
             if offsets is None or line[:8] in offsets:
                 try:
-                    yield _parse_synset(line.partition("|")[0].split())
+                    yield _parse_synset(line)
                 except (ValueError, IndexError):
                     sink.reject("not a synset", number, line)
 
 
-def _parse_synset(fields: list[str]) -> _Synset:
+def _parse_synset(line: str) -> _Synset:
+    entry, _, gloss = line.partition("|")
+    fields = entry.split()
     after_words = 4 + 2 * int(fields[3], 16)
     words = [_ADJECTIVE_MARKER.sub("", word) for word in fields[4:after_words:2]]
     pointers = []
@@ -133,7 +143,7 @@ def _parse_synset(fields: list[str]) -> _Synset:
         pointers.append((symbol, _key(offset, category), int(ends[:2], 16), int(ends[2:], 16)))
     if not words or not all(0 <= own_word <= len(words) for _, _, own_word, _ in pointers):
         raise ValueError
-    return _Synset(_key(fields[0], fields[2]), fields[2], words, pointers)
+    return _Synset(_key(fields[0], fields[2]), fields[2], words, pointers, gloss.partition('"')[0])
 
 
 def _key(offset: str, category: str) -> str:

@@ -17,6 +17,7 @@ from linker_spark.models.whitelist import files
 from linker_spark.models.whitelist.matching import LISTED, SHORTEST, Matcher
 from linker_spark.models.wording import readable_type
 from linker_spark.provenance import Resource
+from linker_spark.search.settings import BASE, HEAD
 from linker_spark.storage import Location
 
 MATCH = Option(
@@ -41,6 +42,12 @@ class Whitelist(Model):
         REGULARIZATION,
         Option("include", f"always list these: each {_TYPES}", list, metavar="TYPE"),
         Option("exclude", f"never list these: each {_TYPES}", list, metavar="TYPE"),
+        Option(
+            "word_forms",
+            "read an unknown term as its base form (cats: cat), or also as its head (pop star: star)",
+            choices=(BASE, HEAD),
+        ),
+        Option("senses", "use only a wordnet term's first N senses", int, between=(1, 1000), metavar="N"),
         Option(
             "optimiser",
             "memetic adds local search and path-sized moves to the paper's genetic search",

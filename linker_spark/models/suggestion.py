@@ -1,0 +1,170 @@
+"""`suggest-pairs`: the unlabelled pairs whose labels would teach a whitelist most.
+
+A Bayesian logistic model over edge types, and over the sets of them that paths have, stands in for the
+whitelist. Each pick is the pair whose label would most shrink the doubt about all the other pairs. So
+a kind of path is asked about in step with how common and how unsettled it is, and a pair with no path
+is never asked about.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from scipy.special import expit
+
+from linker_spark.arrays import strings, to_numpy
+from linker_spark.errors import LinkerError
+from linker_spark.graph.store import Graph
+from linker_spark.models.base import BINARY
+from linker_spark.models.evidence import Evidence, distinct, first_of_each_pair
+from linker_spark.models.prediction import beside
+from linker_spark.models.sources import Sources, default_sources, open_sources
+from linker_spark.models.training import class_numbers
+from linker_spark.models.wording import readable_paths
+from linker_spark.outputs import write_output
+from linker_spark.pairs import PairFile, read_pairs
+from linker_spark.storage import Place
+from linker_spark.tables import write_delimited
+
+SUGGESTIONS = "suggestions"
+MOST_SUGGESTIONS = 10_000
+_MOST_CANDIDATES = 200_000
+_MOST_FEATURES = 1000
+_PRIOR_VARIANCE = 2.0
+_FADING = 0.75  # with each step of a path
+_NEWTON_STEPS = 10
+
+
+def suggest_to_folder(
+    pairs: Place,
+    output: Place,
+    *,
+    count: int,
+    labelled: Sequence[Place] = (),
+    paths: Sequence[Place] = (),
+    graphs: Sequence[Place | Graph] = (),
+    seed: int = 0,
+    overwrite: bool = False,
+) -> int:
+    """Writes `suggestions.tsv`: the chosen rows, an empty label, and a path. Returns how many."""
+    pool, known = read_pairs(pairs), [read_pairs(place, labelled=True) for place in labelled]
+    settings = {"count": count, "seed": seed}
+    with write_output(
+        output, SUGGESTIONS, inputs={"pairs": str(pairs)}, settings=settings, overwrite=overwrite
+    ) as out:
+        given = paths or graphs
+        sources = (
+            open_sources(paths=paths, graphs=graphs, scratch=out.scratch)
+            if given
+            else default_sources(out.scratch)
+        )
+        rows, shown = suggest(pool, known, sources, count, seed)
+        terms = pool.rows.select(list(dict.fromkeys(pool.term_columns))).take(rows)
+        added = pa.table({"label": strings([""] * len(rows)), "path": shown})
+        write_delimited(beside(terms, added), out.folder / f"{SUGGESTIONS}.tsv")
+        out.counts["rows"] = len(rows)
+    return len(rows)
+
+
+def suggest(
+    pool: PairFile, labelled: Sequence[PairFile], sources: Sources, count: int, seed: int = 0
+) -> tuple[np.ndarray, pa.Array]:
+    """Rows of the pool, the most useful first, and a shortest path of each. Its labels are not read."""
+    if not 1 <= count <= MOST_SUGGESTIONS:
+        raise LinkerError(f"--count must be from 1 to {MOST_SUGGESTIONS:,}, not {count}.")
+    if seed < 0:
+        raise LinkerError(f"--seed must not be negative, and is {seed}.")
+    labels = np.concatenate([np.zeros(0, int), *(class_numbers(file, BINARY) for file in labelled)])
+    sample = np.random.default_rng(seed).permutation(len(pool))[:_MOST_CANDIDATES]
+    files = [*labelled, pool.take(sample)]
+    pairs, pair_of_row = distinct(*(pa.concat_arrays([getattr(f, end) for f in files]) for end in "xy"))
+    evidence = Evidence(pairs, sources)
+    features, prior = _describe(evidence)
+
+    known, offered = np.split(pair_of_row, [len(labels)])
+    has_path = np.bincount(to_numpy(evidence.paths["pair"]), minlength=len(pairs)) > 0
+    firsts = np.sort(np.unique(offered, return_index=True)[1])
+    firsts = firsts[has_path[offered[firsts]] & ~np.isin(offered[firsts], known)]
+    if not len(firsts):
+        raise LinkerError("No unlabelled pair has a path, so no label would teach a whitelist anything.")
+    known, labels, candidates = known[has_path[known]], labels[has_path[known]], offered[firsts]
+    weights, covariance = _posterior(features[known], prior[known], labels)
+    chance = expit(features[candidates] @ weights + prior[candidates])
+    picked = _most_telling(features[candidates], chance * (1 - chance), covariance, count)
+
+    shortest = first_of_each_pair(evidence.paths, evidence.types.lengths)
+    own = shortest.take(np.searchsorted(to_numpy(shortest["pair"]), candidates[picked]))
+    return sample[firsts[picked]], readable_paths(own, sources.type_names)
+
+
+def _describe(evidence: Evidence) -> tuple[sparse.csr_array, np.ndarray]:
+    """Each pair's features, and its log-odds before any label: short paths are likelier to mean something."""
+    types, pair = evidence.types, to_numpy(evidence.paths["pair"])
+    paths = len(pair)
+    on_path = sparse.csr_array(
+        (np.ones(len(types.path), bool), (types.path, types.type)), (paths, len(types.vocabulary))
+    )
+    codes = np.random.default_rng(0).integers(2**48, size=len(types.vocabulary))
+    sets, set_of_path = np.unique(on_path @ codes, return_inverse=True)
+    is_set = sparse.csr_array((np.ones(paths), (np.arange(paths), set_of_path)), (paths, len(sets)))
+    strength = _FADING ** np.maximum(types.lengths - 3, 0)
+    of_pair = sparse.csr_array((strength, (pair, np.arange(paths))), (len(evidence), paths))
+    features = sparse.hstack([of_pair @ is_set, (of_pair @ on_path) / 2], format="csr")
+    features = (
+        sparse.diags_array(1 / np.sqrt(np.maximum(np.bincount(pair, minlength=len(evidence)), 1))) @ features
+    )
+    features.data = np.minimum(features.data, 1)
+    nearest = np.zeros(len(evidence))
+    np.maximum.at(nearest, pair, strength)
+    commonest = np.argsort(-features.sum(axis=0), kind="stable")[:_MOST_FEATURES]
+    constant = np.column_stack([np.ones(len(evidence)), nearest])
+    return sparse.csr_array(sparse.hstack([features[:, commonest], constant])), 4 * (nearest - 1)
+
+
+def _posterior(
+    features: sparse.csr_array, prior: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest weights, and their covariance by Laplace's approximation."""
+    weights = np.zeros(features.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        chance = expit(features @ weights + prior)
+        curvature = _weighted_gram(features, chance * (1 - chance)) + np.eye(len(weights)) / _PRIOR_VARIANCE
+        step = np.linalg.solve(curvature, features.T @ (labels - chance) - weights / _PRIOR_VARIANCE)
+        weights += step / max(1, np.abs(step).max() / 2)
+        if np.abs(step).max() < 0.05:
+            break
+    return weights, np.linalg.inv(curvature)
+
+
+def _most_telling(
+    features: sparse.csr_array, information: np.ndarray, covariance: np.ndarray, count: int
+) -> np.ndarray:
+    """Greedy picks, each made as if the earlier ones were labelled: doubt shrinks whatever they say."""
+    stakes = _weighted_gram(features, information**2)
+    variance, reach = (
+        _quadratic(features, matrix) for matrix in (covariance, covariance @ stakes @ covariance)
+    )
+    picked: list[int] = []
+    for _ in range(min(count, len(information))):
+        gain = reach * information / (1 + information * variance)
+        gain[picked] = -np.inf
+        picked.append(best := int(gain.argmax()))
+        direction = (features[[best]] @ covariance)[0]
+        shrink = information[best] / (1 + information[best] * variance[best])
+        staked = stakes @ direction
+        along, across = features @ direction, features @ (covariance @ staked)
+        variance -= shrink * along**2
+        reach += shrink * along * (shrink * along * (direction @ staked) - 2 * across)
+        covariance = covariance - np.outer(shrink * direction, direction)
+    return np.array(picked)
+
+
+def _weighted_gram(features: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+    return (features.T @ features.multiply(weights[:, None])).toarray()
+
+
+def _quadratic(features: sparse.csr_array, matrix: np.ndarray) -> np.ndarray:
+    """Each row's product with the matrix and itself."""
+    parts = (features[start : start + 10_000] for start in range(0, features.shape[0], 10_000))
+    return np.concatenate([part.multiply(part @ matrix).sum(axis=1) for part in parts])

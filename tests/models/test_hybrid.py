@@ -1,0 +1,225 @@
+import random
+
+import numpy as np
+import pytest
+
+from linker_spark.corpus.extract import extract_text_paths
+from linker_spark.corpus.store import Corpus
+from linker_spark.errors import LinkerError
+from linker_spark.evaluation.experiments.hybrid import calibration_error
+from linker_spark.evaluation.scoring import evaluate
+from linker_spark.extras import MissingExtraError
+from linker_spark.models.evidence import Evidence
+from linker_spark.models.hybrid import classifier, reader, regression, routes
+from linker_spark.models.hybrid.inputs import TermInputs
+from linker_spark.models.hybrid.kernels import Kernels
+from linker_spark.models.methods import hybrid
+from linker_spark.models.prediction import Predictor
+from linker_spark.models.sources import default_sources, open_sources
+from linker_spark.models.training import train_model
+from linker_spark.pairs import distinct_pairs
+from linker_spark.storage import locate
+from tests.corpus.parsed_text import conllu
+from tests.models.zoo import labelled, linker
+from tests.search.small_graphs import Facts, pair_table
+
+PATHS_ALONE = ("--method", "hybrid", "--vectors", "none", "--reader", "none")
+
+
+class World:
+    """Only the graph tells `kind`, only a sentence `has`, and only y's vector `near` from `far`."""
+
+    def __init__(self, folder):
+        draw = random.Random(0)
+        self.rows = [(f"x{i}", f"y{i}", draw.choice(["kind", "has", "near", "far"])) for i in range(300)]
+        edges = [(term, "label", f"id:{term}") for row in self.rows for term in row[:2]]
+        edges += [(f"id:{x}", "is", f"id:{y}") for x, y, label in self.rows if label == "kind"]
+        self.graph, self.vectors = Facts(edges).store(folder / "graph", "kinds"), folder / "vectors.txt"
+        text = [f"{x}/NOUN/nsubj/2 has/VERB/ROOT/0 {y}/NOUN/dobj/2" for x, y, r in self.rows if r == "has"]
+        (folder / "text.conllu").write_text(conllu(*text))
+        pairs = distinct_pairs([labelled(self.rows)])
+        self.text = extract_text_paths(Corpus.open([folder / "text.conllu"]), pairs, folder / "paths")
+        sides = {y: {"near": 1, "far": -1}.get(label) or draw.choice([1, -1]) for _, y, label in self.rows}
+        lines = (f"{t} {sides.get(t, 0)} {draw.gauss(0, 0.2)} 1\n" for row in self.rows for t in row[:2])
+        self.vectors.write_text("".join(lines))
+        self.test = labelled(self.rows[200:])
+
+    def train(self, **options):
+        sources = open_sources(paths=[self.text], graphs=[self.graph])
+        options = {"vectors": str(self.vectors), "reader": "none"} | options
+        return train_model("hybrid", labelled(self.rows[:200]), None, sources, **options)
+
+    def evaluate(self, model, **keywords):
+        return evaluate(Predictor(model, paths=[self.text], **keywords), self.test)
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    return World(tmp_path_factory.mktemp("world"))
+
+
+def test_each_kind_of_evidence_decides_the_class_that_only_it_can_tell(world):
+    evaluation = world.evaluate(world.train())
+    assert evaluation.metrics["f1"] > 0.97
+    deciders = {"kind": "kinds", "has": world.text.resources[0].name}
+    for row, (x, y, label) in enumerate(world.rows[200:]):
+        answer = evaluation.answer(row)
+        if label in deciders:
+            assert answer.reason.startswith(f"decided by {deciders[label]} (")
+            assert (f"{x.upper()} -is-> {y.upper()}" if label == "kind" else f"{x} has {y}") in answer.path
+        else:
+            assert answer.path is None
+            assert "term vectors +" in answer.reason
+    assert world.evaluate(world.train(vectors="none")).metrics["f1"] < 0.85
+
+
+def test_a_saved_model_gives_the_same_answers_and_a_damaged_one_is_refused(world, tmp_path):
+    trained = world.train()
+    trained.save(tmp_path / "model")
+    assert world.evaluate(tmp_path / "model").answers == world.evaluate(trained).answers
+    nothing = Evidence(pair_table([("a", "b")])[:0], Predictor(trained).sources)
+    assert not len(trained.model.predict(nothing).labels)
+    archive = tmp_path / "model" / "hybrid.npz"
+    archive.write_bytes(archive.read_bytes()[:2000])
+    with pytest.raises(LinkerError, match=r"hybrid\.npz.*damaged"):
+        Predictor(tmp_path / "model")
+
+
+def test_pairs_beyond_one_block_are_learned_in_several(world, monkeypatch):
+    monkeypatch.setattr(regression, "MOST_IN_ONE_BLOCK", 100)
+    monkeypatch.setattr(regression, "BLOCK_ROWS", 60)
+    trained = world.train()
+    fitted = trained.model.classifier.regression
+    assert [len(blocks) for blocks in fitted.blocks] == [4, 4, 4]
+    for partition, blocks in zip(fitted.partitions, fitted.blocks, strict=True):
+        routed = partition.block_of_rows(fitted.inputs)
+        assert all((routed[block.rows] == number).all() for number, block in enumerate(blocks))
+    assert world.evaluate(trained).metrics["f1"] > 0.95
+
+
+def test_executors_give_the_driver_s_scores(spark, world, tmp_path, monkeypatch):
+    trained = world.train()
+    expected = [answer.score for answer in world.evaluate(trained).answers]
+    monkeypatch.setattr(classifier, "_MOST_IN_PLACE", 0)
+    monkeypatch.setattr(classifier, "_PAIRS_PER_TASK", 60)
+    answers = world.evaluate(trained, scratch=locate(tmp_path)).answers
+    assert [answer.score for answer in answers] == pytest.approx(expected, abs=1e-3)
+
+
+def test_left_out_scores_equal_those_of_fitting_without_the_pair(monkeypatch):
+    rng = np.random.default_rng(0)
+    vectors = rng.standard_normal((15, 4))
+    inputs = TermInputs(
+        vectors / np.linalg.norm(vectors, axis=1, keepdims=True), rng.integers(15, size=(80, 2))
+    )
+    kernels = np.array(list(Kernels(inputs).against(inputs)), float)
+    assert all(np.linalg.eigvalsh(kernel).min() > -1e-3 for kernel in kernels)
+    weights = rng.random(len(kernels)).astype(np.float32)
+    monkeypatch.setattr(regression, "tune", lambda *_: ([weights], 0.5))
+    targets = np.eye(2)[np.arange(80) % 2]
+    model, [left_out] = regression.Regression.fit([inputs], targets)
+
+    kernel, signs = np.tensordot(weights, kernels, 1) + 1, 2 * targets - 1
+    noisy = kernel + 0.5 * np.eye(80)
+    for row in range(80):
+        rest = np.arange(80) != row
+        expected = kernel[row, rest] @ np.linalg.solve(noisy[rest][:, rest], signs[rest])
+        assert left_out[row] == pytest.approx(expected, abs=2e-3)
+    assert model.score([inputs]).totals[0] == pytest.approx(kernel @ np.linalg.solve(noisy, signs), abs=2e-3)
+
+
+def test_probabilities_are_calibrated_and_precision_is_kept(tmp_path):
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, np.pi, 4800)
+    labels = rng.random(len(angles)) < 1 / (1 + np.exp(-4 * np.cos(angles)))
+    file = tmp_path / "vectors.txt"
+    file.write_text("y 1 1\n" + "".join(f"x{i} {np.cos(a)} {np.sin(a)}\n" for i, a in enumerate(angles)))
+    rows = [(f"x{i}", "y", bool(label)) for i, label in enumerate(labels)]
+
+    def tested(**options):
+        options |= {"vectors": str(file), "reader": "none"}
+        trained = train_model("hybrid", labelled(rows[:800]), None, open_sources(), **options)
+        evaluation = evaluate(Predictor(trained), labelled(rows[800:]))
+        return evaluation.metrics, np.array([evaluation.answer(row).score for row in range(4000)])
+
+    plain, scores = tested()
+    assert calibration_error(np.column_stack([1 - scores, scores]), labels[800:]) < 0.03
+    assert plain["precision"] < 0.92
+    assert tested(min_precision=0.95)[0]["precision"] == pytest.approx(0.95, abs=0.02)
+    rare = tested(prevalence=0.1)[1]
+    share = labels[:800].mean()
+    assert rare / (1 - rare) == pytest.approx(scores / (1 - scores) / 9 * (1 - share) / share, rel=1e-3)
+
+
+def test_the_commands_work_and_find_the_chain_that_a_shorter_path_hides(zoo, tmp_path, capsys):
+    assert zoo.train(tmp_path / "model", *PATHS_ALONE) == 0
+    assert zoo.evaluate(tmp_path / "model", tmp_path / "scores")["f1"] == 1
+    assert "Top paths" in (tmp_path / "scores" / "report.html").read_text()
+    capsys.readouterr()
+    assert linker("explain", "--model", tmp_path / "model", "cat10", "beast10") == 0
+    assert "decided by zoo" in capsys.readouterr().out
+    predictor = Predictor(tmp_path / "model")
+    plural = predictor.explain("big lion10", "mammal10s").answer
+    assert (plural.x_matched, plural.y_matched) == ("lion10", "mammal10")
+    assert predictor.explain("lion10", "beast10").answer.steps == ["-label->", *["-is->"] * 3, "<-label-"]
+    assert predictor.explain("elf", "cat10").answer.unknown == ["elf"]
+
+
+def test_wordnet_routes_start_from_each_sense_and_weigh_its_rank():
+    pairs = pair_table([("cats", "animal"), ("cat", "vehicle"), ("id:02121620-n", "feline"), ("car", "auto")])
+    animal, vehicle, concept, synonyms = routes.gather(Evidence(pairs, default_sources()), "wordnet")
+
+    def chain(findings):
+        return max((r for r in findings.routes if r.share and r.way == routes.ALONG), key=lambda r: r.weight)
+
+    assert chain(animal).steps == ("-WN_HYPERNYM->",) * 7
+    assert chain(animal).row["via_names"][::7] == ["cat.n.01", "animal.n.01"]
+    assert chain(animal).weight == 1 > 0.5 > chain(vehicle).weight
+    assert chain(concept).row["steps"] == ["-WN_HYPERNYM->", "<-WN_to_sense-"]
+    assert chain(concept).row["via_names"] == ["feline.n.01"]
+    assert [r.row["via_names"] for r in synonyms.routes if r.share and not r.steps] == [["car.n.01"]]
+
+
+def test_without_the_text_extra_it_learns_from_paths_alone(zoo, tmp_path, monkeypatch, capsys):
+    def missing(_):
+        raise MissingExtraError("no torch")
+
+    monkeypatch.setattr(reader, "load_reader", missing)
+    monkeypatch.setattr("linker_spark.vectors.load_vectors", missing)
+    assert zoo.train(tmp_path / "model", "--method", "hybrid") == 0
+    assert "A hybrid of zoo, true from" in capsys.readouterr().out
+    assert zoo.train(tmp_path / "asked", "--method", "hybrid", "--reader", "some/model") == 1
+    assert linker("train", "--method", "hybrid", "--dataset", zoo.dataset, "--output", tmp_path / "none") == 1
+    assert "has no evidence" in capsys.readouterr().err
+
+
+def test_what_it_cannot_do_is_refused(world, monkeypatch):
+    with pytest.raises(LinkerError, match="true and false labels"):
+        world.train(min_precision=0.9)
+    monkeypatch.setattr(hybrid, "MOST_PAIRS", 199)
+    with pytest.raises(LinkerError, match="at most 199 pairs"):
+        world.train()
+
+
+@pytest.mark.text
+def test_the_reader_tells_which_term_is_the_wider_one(tmp_path):
+    pytest.importorskip("transformers")
+    kinds = {
+        "animal": "dog horse rabbit tiger",
+        "fruit": "apple mango peach cherry",
+        "tool": "hammer wrench drill chisel",
+        "colour": "red green purple yellow",
+        "vehicle": "truck tractor sedan bus",
+        "sport": "tennis soccer golf hockey",
+        "metal": "copper zinc iron silver",
+        "tree": "oak maple birch pine",
+    }
+    pairs = [(x, y) for y, xs in kinds.items() for x in xs.split()]
+    rows = [row for x, y in pairs for row in ((x, y, True), (y, x, False))]
+    options = {"vectors": "none", "reader": "google/flan-t5-small"}
+    train_model("hybrid", labelled(rows[:48]), None, open_sources(), **options).save(tmp_path / "model")
+    evaluation = evaluate(Predictor(tmp_path / "model"), labelled(rows[48:]))
+    assert evaluation.metrics["accuracy"] > 0.85
+    assert evaluation.answer(0).reason.startswith("decided by the reader")
+    with pytest.raises(LinkerError, match="not an encoder-decoder"):
+        reader.load_reader("sentence-transformers/all-MiniLM-L6-v2")
