@@ -43,7 +43,9 @@ def load_graphframes(spark: SparkSession) -> type["GraphFrame"]:
     try:
         from graphframes import GraphFrame
     except ModuleNotFoundError:
-        raise LinkerError("This needs GraphFrames: pip install 'linker-spark[graphframes]'") from None
+        raise LinkerError(
+            "This needs GraphFrames. In the checkout, run: pip install '.[graphframes]'"
+        ) from None
     jvm = spark.sparkContext._jvm
     assert jvm is not None
     if not jvm.Thread.currentThread().getContextClassLoader().getResource("org/graphframes/GraphFrame.class"):

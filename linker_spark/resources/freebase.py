@@ -1,6 +1,7 @@
 """The Freebase dump. Keys are Freebase's own ids, such as `/m/02mjmr` and `/people/person/spouse_s`."""
 
 import re
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -61,6 +62,7 @@ def _take_types(statements: Statements, sink: Sink) -> None:
         sink.labels(types, names, preference=NEUTRAL_LABEL)
 
 
+@lru_cache(1 << 16)
 def _predicate_key(iri: str) -> str:
     if iri.startswith((_NAMESPACE, "ns:")):
         return "/" + iri.removeprefix(_NAMESPACE).removeprefix("ns:").replace(".", "/")
@@ -72,7 +74,8 @@ def _key(iris: pa.Array) -> pa.Array:
     ids = pc.if_else(
         pc.starts_with(iris, _NAMESPACE), pc.utf8_slice_codeunits(iris, len(_NAMESPACE) - 1), None
     )
-    ids = pc.if_else(pc.starts_with(iris, "ns:"), pc.utf8_replace_slice(iris, 0, 3, "/"), ids)
+    if ids.null_count:
+        ids = pc.if_else(pc.starts_with(iris, "ns:"), pc.utf8_replace_slice(iris, 0, 3, "/"), ids)
     return pc.replace_substring(ids, ".", "/")
 
 

@@ -1,12 +1,15 @@
 """Freebase's second pass: the schema, spread through the dump, says which edges repeat or mediate."""
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from linker_spark.dataframes import from_arrow
 from linker_spark.resources.facts import Facts, concept_edges
 from linker_spark.resources.settings import ReadSettings, defaults, matches
 
 TYPE, REVERSE, MEDIATOR, ID = "/type/object/type", "reverse", "mediator", "id"
+_TURNS = pa.schema([("type", pa.string()), ("master", pa.string()), ("dropped", pa.bool_())])
 
 
 def apply_schema(facts: Facts, notes: DataFrame, settings: ReadSettings) -> DataFrame:
@@ -45,11 +48,11 @@ def _read_schema(notes: DataFrame) -> tuple[dict[str, str], list[str]]:
 def _turn_reverses(links: DataFrame, masters: dict[str, str], settings: ReadSettings) -> DataFrame:
     """A reverse edge becomes its master's, which the build step then finds repeated."""
     turns = [
-        (reverse, master, matches(master, settings.drop_properties))
+        {"type": reverse, "master": master, "dropped": matches(master, settings.drop_properties)}
         for reverse, master in masters.items()
         if settings.keeps(master) or matches(master, settings.drop_properties)
     ]
-    known = links.sparkSession.createDataFrame(turns, "type string, master string, dropped boolean")
+    known = from_arrow(links.sparkSession, pa.Table.from_pylist(turns, _TURNS))
     turned = F.col("master").isNotNull()
     return (
         links.join(F.broadcast(known), "type", how="left")

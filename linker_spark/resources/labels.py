@@ -23,7 +23,7 @@ def take_labels(
     for predicate, type in defaults(sink.settings.format)["labels"].items():
         chosen = statements.where(predicate)
         keys, texts = chosen.texts(node_key, tags)
-        sink.skip("label in another language or of no concept", len(chosen.subjects) - len(keys))
+        sink.skip("label in another language or of no concept", len(chosen) - len(keys))
         preference = MAIN_LABEL if type == LABEL else OTHER_LABEL
         sink.labels(keys, texts, type, preference=preference - (predicate == "skos:prefLabel"))
         if type == LABEL:

@@ -6,9 +6,10 @@ parser refuses.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,7 +22,7 @@ from linker_spark.resources.reader import Job
 from linker_spark.resources.settings import defaults
 from linker_spark.resources.sink import Sink
 
-_NODE = r'<[^<>\x00- ]*>|[\w-]*:[^<>"\x00- ]*'
+_NODE = r'<[^<>\x00- ]+>|[\w-]*:[^<>"\x00- ]*'
 _QUOTED = r'(?:[^"\\]|\\.)*'
 OBJECT = rf'{_NODE}|"{_QUOTED}"(?:@[A-Za-z0-9-]+|\^\^(?:{_NODE}))?'
 _SPACED_LINE = rf"^(?:{_NODE})\s+(?:{_NODE})\s+(?:{OBJECT})(?:\s+(?:{_NODE}))?\s*\.$"
@@ -35,43 +36,50 @@ Take = Callable[["Statements", Sink], None]
 
 @dataclass(frozen=True)
 class Statements:
-    subjects: pa.Array  # as written
-    predicates: pa.DictionaryArray  # of keys
-    objects: pa.Array  # as written, perhaps with the rest of the line
+    """Most statements are never wanted, so choosing among them moves numbers and no text."""
+
+    terms: pa.Array  # as written; an object may have the rest of its line after it
+    starts: np.ndarray  # where each statement's subject, predicate and object begin in `terms`
+    codes: np.ndarray  # of each statement's predicate in `keys`
+    keys: list[str]
 
     @staticmethod
-    def of(subjects: pa.Array, predicates: pa.Array, objects: pa.Array) -> "Statements":
-        encoded = predicates.dictionary_encode()
-        return Statements(subjects, encoded, objects).rekeyed(_predicate_key)
+    def of(fields: pa.ListArray, first: int = 0) -> "Statements":
+        """Each list has a subject, a predicate and an object, from place `first` on."""
+        starts = fields.offsets.to_numpy()[:-1] + first
+        predicates = fields.values.take(starts + 1).dictionary_encode()
+        keys = list(map(_predicate_key, predicates.dictionary.to_pylist()))
+        return Statements(fields.values, starts, predicates.indices.to_numpy(), keys)
+
+    def __len__(self) -> int:
+        return len(self.starts)
 
     def rekeyed(self, key_of: Callable[[str], str]) -> "Statements":
-        keys = pa.array([key_of(key) for key in self.predicates.dictionary.to_pylist()], pa.string())
-        return Statements(
-            self.subjects, pa.DictionaryArray.from_arrays(self.predicates.indices, keys), self.objects
-        )
+        return replace(self, keys=list(map(key_of, self.keys)))
 
     def where(self, wanted: str | Callable[[str], bool]) -> "Statements":
         """The statements with this predicate, or with one that passes this test."""
         test = wanted.__eq__ if isinstance(wanted, str) else wanted
-        chosen = pa.array([bool(test(key)) for key in self.predicates.dictionary.to_pylist()], pa.bool_())
-        return self._filter(chosen.take(self.predicates.indices))
+        chosen = np.fromiter(map(test, self.keys), bool, len(self.keys))[self.codes]
+        return replace(self, starts=self.starts[chosen], codes=self.codes[chosen])
 
     def links(self, node_key: Callable[[pa.Array], pa.Array]) -> list[pa.Array]:
         """Subject, predicate and object where both ends are nodes for which `node_key` is not null."""
-        linked = self._filter(pc.invert(pc.starts_with(self.objects, '"')))
-        objects = pc.extract_regex(linked.objects, r'^(?P<node><[^>]*>|[^\s<>"]*[^\s<>".])').flatten()[0]
-        src, dst = node_key(_iris(linked.subjects)), node_key(_iris(objects))
-        return without_nulls(src, linked.predicates.dictionary_decode(), dst)
+        objects = self.terms.take(self.starts + 2)
+        linked = pc.invert(pc.starts_with(objects, '"'))
+        src = node_key(_iris(self.terms.take(self.starts).filter(linked)))
+        type = pa.array(self.keys if len(self) else [], pa.string()).take(self.codes).filter(linked)
+        # A line's full stop may touch its last term.
+        tokens = pc.list_element(pc.ascii_split_whitespace(objects.filter(linked), max_splits=1), 0)
+        return without_nulls(src, type, node_key(_iris(pc.ascii_rtrim(tokens, "."))))
 
     def texts(self, node_key: Callable[[pa.Array], pa.Array], tags: str | None = None) -> list[pa.Array]:
         """Subject and text of the literals that have no language, or one that the pattern matches."""
+        objects = self.terms.take(self.starts + 2)
         ending = rf"(?:@(?i:{tags})(?:[^\w-]|$)|[^@]|$)" if tags else ""
-        chosen = self._filter(pc.match_substring_regex(self.objects, rf'^"{_QUOTED}"{ending}'))
-        texts = pc.extract_regex(chosen.objects, rf'^"(?P<text>{_QUOTED})"').flatten()[0]
-        return without_nulls(node_key(_iris(chosen.subjects)), _unescaped(texts))
-
-    def _filter(self, mask: pa.Array) -> "Statements":
-        return Statements(*(column.filter(mask) for column in (self.subjects, self.predicates, self.objects)))
+        chosen = pc.match_substring_regex(objects, rf'^"{_QUOTED}"{ending}')
+        texts = pc.extract_regex(objects.filter(chosen), rf'^"(?P<text>{_QUOTED})"').flatten()[0]
+        return without_nulls(node_key(_iris(self.terms.take(self.starts).filter(chosen))), _unescaped(texts))
 
 
 def statements_job(file: InputFile, take: Take, *, turtle: bool | None = None) -> Job:
@@ -109,8 +117,8 @@ def join_surrogates(text: str) -> str:
 
 def _read(lines: Callable[[Piece, Sink], Iterator[pa.Array]], take: Take, piece: Piece, sink: Sink) -> None:
     for text in lines(piece, sink):
-        terms = pc.ascii_split_whitespace(text, max_splits=2)
-        take(Statements.of(*(pc.list_element(terms, index) for index in range(3))), sink)
+        if len(text):
+            take(Statements.of(pc.ascii_split_whitespace(text, max_splits=2)), sink)
 
 
 def _statement_lines(piece: Piece, sink: Sink) -> Iterator[pa.Array]:

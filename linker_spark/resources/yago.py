@@ -9,7 +9,7 @@ from linker_spark.resources.columns import distinct, map_where, passes
 from linker_spark.resources.facts import LAST_RESORT
 from linker_spark.resources.files import InputFile
 from linker_spark.resources.labels import LOCAL_NAME, drop_spare_local_names, split_camel_case, take_labels
-from linker_spark.resources.lines import read_lines, split_fields
+from linker_spark.resources.lines import read_lines
 from linker_spark.resources.pieces import Piece
 from linker_spark.resources.reader import Inputs, Job
 from linker_spark.resources.settings import ReadSettings, defaults
@@ -38,11 +38,10 @@ def _job(file: InputFile) -> Job:
 
 
 def _read_tsv(piece: Piece, sink: Sink) -> None:
-    for block in read_lines(piece, sink, ignored=("#",)):
-        lines, (_, *terms) = split_fields(block, sink, ("id", "subject", "predicate", "object"), more=True)
+    for lines in read_lines(piece, sink, ignored=("#",)):
         good = pc.match_substring_regex(lines.text, rf"^[^\t]*(\t({OBJECT})){{3}}(\t|$)")
-        lines.require(good, "not a YAGO fact", sink)
-        _take(Statements.of(*(column.filter(good) for column in terms)), sink)
+        if facts := lines.require(good, "not an id, a subject, a predicate and an object", sink):
+            _take(Statements.of(pc.split_pattern(facts.text, "\t"), first=1), sink)
 
 
 def _take(statements: Statements, sink: Sink) -> None:
