@@ -37,7 +37,13 @@ class Corpus:
 
     @staticmethod
     def of(resource: Resource) -> "Corpus":
-        return Corpus.open(resource.place.splitlines(), resource.name)
+        corpus = Corpus.open(resource.place.splitlines(), resource.name)
+        if corpus.resource.fingerprint != resource.fingerprint:
+            raise LinkerError(
+                f"The corpus '{resource.name}' has changed since it was recorded. "
+                "Extract paths and train again, or pass it with --corpus to use it as it is now."
+            )
+        return corpus
 
     @cached_property
     def sizes(self) -> list[int]:

@@ -8,11 +8,13 @@ from linker_spark.corpus import extract, sweep
 from linker_spark.corpus.documents import format_of, read_text
 from linker_spark.corpus.extract import extract_text_paths
 from linker_spark.corpus.harvest import score_matches
+from linker_spark.corpus.lookup import find_text_paths
 from linker_spark.corpus.parser import parse
 from linker_spark.corpus.path_miner import PathCounter
 from linker_spark.corpus.sentences import split_sentences
 from linker_spark.corpus.settings import TextSettings
 from linker_spark.corpus.store import Corpus
+from linker_spark.errors import LinkerError
 from linker_spark.pairs import distinct_pairs, read_pairs
 from linker_spark.search.stored import StoredPaths
 from linker_spark.storage import locate
@@ -57,6 +59,14 @@ def test_an_interrupted_run_does_not_read_the_corpus_again(corpus, tmp_path, mon
     resumed = extract_text_paths(corpus, pair_table(PAIRS), tmp_path / "out")
     assert resumed.manifest["counts"]["sentences"] == 3
     assert max(resumed.read_all().paths["count"].to_pylist()) == 2
+
+
+def test_a_corpus_that_has_changed_is_not_searched_for_a_model(corpus, tmp_path):
+    recorded = corpus.resource
+    assert find_text_paths(recorded, pair_table(PAIRS), {}, None).paths.num_rows
+    (tmp_path / "pets" / "b.conllu").write_text(conllu(SUCH_AS))
+    with pytest.raises(LinkerError, match="has changed"):
+        find_text_paths(recorded, pair_table(PAIRS), {}, None)
 
 
 def test_a_harvest_loads_as_a_graph(corpus, tmp_path, spark):

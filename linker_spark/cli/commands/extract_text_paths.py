@@ -1,5 +1,6 @@
 """Find the dependency paths that join pairs in a corpus, or without --pairs harvest is-a pairs from it."""
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli.flags import add_output, add_repeatable
@@ -49,7 +50,9 @@ def run(args: Namespace) -> None:
     from linker_spark.corpus.store import Corpus
     from linker_spark.pairs import distinct_pairs, read_pairs
 
-    settings = TextSettings(args.spacy_model, args.text_column, args.max_length)
+    # A model saves this, and may be used from another working directory.
+    model = os.path.abspath(args.spacy_model) if os.path.isdir(args.spacy_model) else args.spacy_model
+    settings = TextSettings(model, args.text_column, args.max_length)
     corpus = Corpus.open(args.corpus, args.name)
     scoring = {name: value for name in ("rank", "min_count") if (value := getattr(args, name)) is not None}
     if not args.pairs:

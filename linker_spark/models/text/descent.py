@@ -16,7 +16,7 @@ _FEWEST_STEPS = 200  # a small dataset gets more epochs
 _WEIGHT_DECAY = 0.05
 _LABEL_SMOOTHING = 0.05
 # Four times as fast where the processor has it, and slower elsewhere. Prediction is always in float32.
-_HAS_BFLOAT16 = DEVICE.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+_HAS_BFLOAT16 = DEVICE.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def descend(
