@@ -1,5 +1,6 @@
 """Other engines on the same stored graph and pairs. Each returns seconds a pair, loading left out."""
 
+import json
 import tempfile
 import threading
 import time
@@ -73,6 +74,7 @@ def ladybug_all_shortest(graph: Graph, pairs: pa.Table) -> float:
 def graphframes_bfs(graph: Graph, pairs: pa.Table, patience: float) -> tuple[float, bool]:
     """One `bfs` call a pair, for at most `patience` seconds. Also tells whether it was cut short."""
     spark = get_spark()
+    spark.conf.set("spark.sql.shuffle.partitions", str(spark.sparkContext.defaultParallelism))
     edges = graph.read(spark, "edges").select("src", "dst", "type")
     both_ways = edges.union(edges.select("dst", "src", "type")).cache()
     nodes = graph.read(spark, "nodes").select("id", "term").cache()
@@ -84,9 +86,11 @@ def graphframes_bfs(graph: Graph, pairs: pa.Table, patience: float) -> tuple[flo
     try:
         for pair in pairs.to_pylist():
             begun += 1
-            frame.bfs(nodes.term == pair["x"], nodes.term == pair["y"], maxPathLength=8).count()
+            frame.bfs(*(f"term = {json.dumps(pair[end])}" for end in "xy"), maxPathLength=8).count()
     except (Py4JError, PySparkException):
-        return min(time.perf_counter() - started, patience) / begun, True
+        if time.perf_counter() - started < patience:
+            raise
+        return patience / begun, True
     finally:
         timer.cancel()
         spark.stop()

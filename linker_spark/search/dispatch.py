@@ -22,7 +22,7 @@ def search_graph(
 ) -> Found:
     """The results in memory. `pairs` has distinct, normalised `x` and `y`."""
     choice = choose(graph, len(pairs), strategy)
-    if choice.in_place:
+    if choice.in_place or settings.require is not None:
         return shared_searcher(graph).search(pairs, settings)
     work = scratch / f"search-{uuid.uuid4().hex}"
     try:

@@ -10,6 +10,7 @@ from linker_spark.graph.index import Index
 from linker_spark.graph.store import Graph
 from linker_spark.search.ends import Ends, find_ends
 from linker_spark.search.kernel import Kernel, Piece, Queries, make_rules
+from linker_spark.search.required import DoubledGraph
 from linker_spark.search.settings import Found, SearchSettings
 from linker_spark.search.spelling import near_spellings
 from linker_spark.search.step_codes import StepCodes
@@ -24,6 +25,7 @@ class Searcher:
         self.index = Index(graph)
         self.codes = StepCodes(graph.edge_types)
         self._per_thread = threading.local()
+        self._doubled: dict[frozenset[str], DoubledGraph] = {}
 
     def search(self, pairs: pa.Table, settings: SearchSettings) -> Found:
         """`pairs` has distinct, normalised `x` and `y`."""
@@ -46,11 +48,19 @@ class Searcher:
         return near_spellings(term, self.index.texts["term"])
 
     def _pieces(self, ends: Ends, settings: SearchSettings) -> Iterator[Piece]:
-        if not hasattr(self._per_thread, "kernel"):
-            self._per_thread.kernel = Kernel(self.index.adjacency, len(self.codes.written))
         queries = Queries(ends.offsets, ends.nodes, ends.is_term, ends.pairs)
         max_lengths = np.full(len(ends.pairs), settings.max_length)
-        return self._per_thread.kernel.search(queries, make_rules(self.codes, settings), max_lengths)
+        return self._kernel(settings).search(queries, make_rules(self.codes, settings), max_lengths)
+
+    def _kernel(self, settings: SearchSettings) -> Kernel | DoubledGraph:
+        if settings.require is not None:
+            required = frozenset(settings.require)
+            if required not in self._doubled:
+                self._doubled[required] = DoubledGraph(self.graph, self.index.adjacency, required)
+            return self._doubled[required]
+        if not hasattr(self._per_thread, "kernel"):
+            self._per_thread.kernel = Kernel(self.index.adjacency, len(self.codes.written))
+        return self._per_thread.kernel
 
 
 _searchers: dict[tuple[str, str], Searcher] = {}

@@ -24,6 +24,8 @@ class SearchSettings:
     witness_only: bool = False
     # Further fallbacks for an unknown term: BASE drops an inflection, and HEAD a phrase's modifiers too.
     word_forms: str = WRITTEN
+    # Only paths that use an edge type with one of these keys. Such a search always runs in this process.
+    require: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_length <= LONGEST_PATH:
