@@ -19,6 +19,7 @@ from linker_spark.tables import SAMPLE_LINES, SEPARATORS, as_text, read_records,
 Record = tuple[int, list[str]]
 
 _BATCH_ROWS = 50_000
+_TITLE_ROWS = 3
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -43,8 +44,9 @@ def delimited_rows(file: Location, columns: NewsColumns, *, has_day: bool) -> It
     headings, body = _split_header(head, columns, has_day)
     places = named_places(headings, columns, str(file))
     places = completed_places(places, [cells for _, cells in body], str(file), has_day=has_day)
+    may_cut_text = any(headings) or separator != "\t" or places["text"] == len(headings) - 1
     for number, cells in chain(body, records):
-        if len(cells) > len(headings) and (any(headings) or separator != "\t"):
+        if len(cells) > len(headings) and may_cut_text:
             raise LinkerError(
                 f"{file}, line {number}: expected {len(headings)} {SEPARATORS[separator]}-separated fields "
                 f"but found {len(cells)}. Does the text hold a {SEPARATORS[separator]} outside quotes?"
@@ -120,6 +122,8 @@ def _split_header(head: list[Record], columns: NewsColumns, has_day: bool) -> tu
     undated = not has_day and not re.search(r"\d", "".join(first))
     if _is_header(first, columns) or (undated and len(first) > 1):
         return first, below
+    if has_day or start > _TITLE_ROWS:  # what stands above is texts, and no title
+        start = 0
     widths = sorted(len(cells) for _, cells in head[start:])
     return [""] * widths[len(widths) // 2], head[start:]
 

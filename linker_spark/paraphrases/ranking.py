@@ -21,7 +21,7 @@ _ORIGINAL_INSTANCES = pa.schema(
     field for field in schemas.INSTANCES if field.name != "day" and field.name not in _EXAMPLE
 )
 _TRIPLES = pa.schema([(name, pa.string()) for name in ("subject", "predicate", "object")])
-_PRIOR_INSTANCES = 10  # keeps two rare predicates that met twice from looking inseparable
+_PRIOR_INSTANCES = 30  # keeps two rare predicates that met twice from looking inseparable
 
 
 def write_rules(folder: Location, days: Sequence[Day], score: str) -> pa.Table:
@@ -47,7 +47,7 @@ def rank_rules(daily: Sequence[pa.Table], score: str) -> pa.Table:
 
 
 def _spread(rules: pa.Table) -> np.ndarray:
-    """Days after the first, times how much the two predicates keep to each other.
+    """The logarithm of the days, times how much the two predicates keep to each other.
 
     One day's story cannot raise the first, and a verb that goes with anything, like "get", lowers the second.
     """
@@ -55,7 +55,7 @@ def _spread(rules: pa.Table) -> np.ndarray:
     templates = pa.chunked_array([*rules["template_1"].chunks, *rules["template_2"].chunks], pa.string())
     ends = pc.utf8_slice_codeunits(templates, 4, -4).combine_chunks().dictionary_encode().indices.to_numpy()
     totals = np.bincount(ends, np.tile(instances, 2))[ends].reshape(2, -1) + _PRIOR_INSTANCES
-    return (days - 1) * instances / np.sqrt(totals.prod(axis=0))
+    return np.log(days) * instances / np.sqrt(totals.prod(axis=0))
 
 
 def _daily_rules(instances: pa.Table) -> pa.Table:

@@ -124,6 +124,8 @@ def test_rows_without_a_usable_text_are_counted(tmp_path):
         ),
         ("a.tsv", "date\ttext\n\tA buys C\n", {}, "line 2: '' is no date"),
         ("a.txt", "A buys B\n", {}, "line 1: no date"),
+        ("2014-03-04.csv", "A buys B\nA buys C\nA, B merge\n", {}, "line 3: expected 1 comma"),
+        ("2014-03-04.tsv", "1\tA buys B\n2\tA buys C\n3\tA buys\tD\n", {}, "line 3: expected 2 tab"),
         ("a.csv", "date,text\n2014-03-04,A buys B\n2014-03-04,A, B merge\n", {}, "line 3: expected 2 comma"),
         ("a.tsv", "date\ttext\n2014-03-04\tA buys B\n", {"text": "body"}, "no column 'body'.*date, text"),
         ("a.tsv", "2014-03-04\t2014-03-05\tA buys B\n", {}, "columns 1 and 2 could each hold the date"),
