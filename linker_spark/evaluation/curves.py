@@ -38,7 +38,7 @@ def sweep(
     model_class, progress = find_method(method), Progress()
     if not takes_beta2(model_class):
         raise LinkerError(f"--method {method} has no --beta2 to sweep.")
-    test = scored_split(dataset, sources.reading_terms(options))
+    test = scored_split(dataset, sources.searched_by(options))
     training = prepare_training(model_class, dataset.train, dataset.val, sources, seed, options)
     if training.classes != BINARY:
         raise LinkerError("A sweep of β² needs true and false labels.")

@@ -1,9 +1,6 @@
 """The senses of a wordnet's terms, with their ranks."""
 
-import tempfile
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +9,8 @@ import pyarrow.compute as pc
 
 from linker_spark import schemas
 from linker_spark.arrays import from_numpy, to_numpy, whole
-from linker_spark.errors import LinkerError
 from linker_spark.graph.store import Graph
 from linker_spark.resources.wordnet import TO_SENSE
-from linker_spark.storage import cache_folder, locate
-
-_MOST_EDGES_TO_COPY = 20_000_000
 
 
 class RankedSense(NamedTuple):
@@ -69,27 +62,3 @@ def sense_ranks(graph: Graph) -> SenseRanks:
     if graph.fingerprint not in _ranks:
         _ranks[graph.fingerprint] = SenseRanks(graph)
     return _ranks[graph.fingerprint]
-
-
-def with_first_senses(graph: Graph, most: int) -> Graph:
-    """The graph as if each term had only its first senses. It is made once on each host, in the cache."""
-    if TO_SENSE not in graph.edge_types["key"].to_pylist():
-        return graph
-    if graph.manifest["counts"]["edges"] > _MOST_EDGES_TO_COPY:
-        raise LinkerError(
-            f"--senses takes wordnets of up to {_MOST_EDGES_TO_COPY:,} edges, and {graph.name} has more."
-        )
-    fingerprint = f"{graph.fingerprint}-senses-{most}"
-    cache = Path((cache_folder() / "graphs").path)
-    if not (cache / fingerprint).exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            new = locate(scratch) / "graph"
-            for table in ("nodes", "edge_types"):
-                (graph.folder / table).copy_to(new / table)
-            edges = (graph.folder / "edges").read_table(schemas.EDGES)
-            kept = pc.less_equal(edges["rank"].fill_null(1), most)
-            (new / "edges" / "part-00000.parquet").write_table(edges.filter(kept))
-            with suppress(OSError):  # another process was quicker
-                Path(new.path).rename(cache / fingerprint)
-    return Graph(locate(cache / fingerprint), graph.manifest | {"fingerprint": fingerprint})

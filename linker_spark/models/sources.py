@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from linker_spark.search.searcher import Searcher
 
 _GRAPH_SETTINGS = ("max_length", "exact_terms")
-_READINGS = ("word_forms", "senses")  # a model's own ways to read terms, which no stored paths follow
+OWN_SETTINGS = ("word_forms", "require")  # a model's own ways to search; no stored paths follow them
 _NOTHING = Found(*(pa.Table.from_batches([], schema) for schema in FOUND_TABLES.values()))
 
 
@@ -38,7 +38,7 @@ class Source:
 
     @property
     def search_settings(self) -> SearchSettings:
-        return SearchSettings(**{name: value for name, value in self.settings.items() if name != "senses"})
+        return SearchSettings(**self.settings)
 
 
 class Sources:
@@ -51,12 +51,8 @@ class Sources:
         self._graphs: dict[str, Graph] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """An executor cannot start Spark jobs, and has a bundled graph and a cache of its own."""
-        graphs = {
-            name: graph
-            for name, graph in self._graphs.items()
-            if not graph.is_bundled and "senses" not in self.by_name[name].settings
-        }
+        """An executor cannot start Spark jobs, and has the bundled graph in a folder of its own."""
+        graphs = {name: graph for name, graph in self._graphs.items() if not graph.is_bundled}
         return vars(self) | {"scratch": None, "_graphs": graphs}
 
     @property
@@ -72,16 +68,22 @@ class Sources:
         """Whether every search is one `searcher`'s, in this process."""
         return self.scratch is None and len(self.graph_names) == len(self.by_name)
 
-    def reading_terms(self, options: Mapping[str, Any]) -> "Sources":
-        """With the `word_forms` and `senses` of a method's options, if it was given any."""
-        readings = {name: options[name] for name in _READINGS if options.get(name)}
-        if not readings:
+    def searched_by(self, options: Mapping[str, Any]) -> "Sources":
+        """With those of a method's options that change how graphs are searched, if it was given any."""
+        own = {name: options[name] for name in OWN_SETTINGS if options.get(name)}
+        if not own:
             return self
-        own = [
-            Source(s.resource, s.settings | readings) if s.resource.kind == GRAPH else s
-            for s in self.by_name.values()
+        settings = dict.fromkeys(self.graph_names, own)
+        if "require" in own:
+            from linker_spark.search.required import required_keys
+
+            keys = required_keys([self.graph(name) for name in self.graph_names], own["require"])
+            settings = {name: own | {"require": keys[name]} for name in keys}
+        sources = [
+            Source(source.resource, source.settings | settings[name]) if name in settings else source
+            for name, source in self.by_name.items()
         ]
-        return Sources(own, self.scratch)
+        return Sources(sources, self.scratch)
 
     def relations(self, name: str) -> pa.Table | None:
         """The graph's `edge_types` table; None for a corpus, or if only the graph's paths are at hand."""
@@ -102,10 +104,6 @@ class Sources:
                     f"The graph '{name}' at {resource.place} has changed since it was recorded. "
                     "Extract paths and train again, or pass it with --graph to use it as it is now."
                 )
-            if senses := self.by_name[name].settings.get("senses"):
-                from linker_spark.graph.sense_ranks import with_first_senses
-
-                graph = with_first_senses(graph, senses)
             self._graphs[name] = graph
         return self._graphs[name]
 
@@ -255,7 +253,7 @@ def _replacement(given: Source, recorded: Source) -> Source:
     name = given.resource.name
     if given.resource.kind != recorded.resource.kind:
         raise LinkerError(f"The model's '{name}' is a {recorded.resource.kind}, not a {given.resource.kind}.")
-    if not recorded.settings.keys().isdisjoint(_READINGS):
+    if not recorded.settings.keys().isdisjoint(OWN_SETTINGS):
         given = replace(given, stored=None)
     for setting, value in recorded.settings.items():
         if given.stored and given.settings.get(setting) != value:

@@ -53,7 +53,7 @@ def prepare_training(
             f"--method {method.method} needs true and false labels, and the dataset has "
             f"{', '.join(classes[:5])}{', ...' * (len(classes) > 5)} ({train.where(0)})."
         )
-    examples = labelled_examples(files, sources.reading_terms(options), classes)
+    examples = labelled_examples(files, sources.searched_by(options), classes)
     if len(np.unique(examples.labels[: len(train)])) < 2:
         raise LinkerError(
             f"{train.where(0)}: every training row is labelled '{classes[examples.labels[0]]}'. "

@@ -226,6 +226,16 @@ def test_subgraph(jobs):
 
 
 @on_cluster
+def test_suggest_pairs(jobs):
+    flags = ["--paths", jobs.paths()[0], "--pairs", jobs.dataset, "--count=4"]
+    suggestions, _ = jobs.run("suggestions", "suggest-pairs", *flags)
+    text = (suggestions / "suggestions.tsv").read_bytes().decode()
+    assert len(text.splitlines()) == 5
+    assert "-under->" in text
+    assert "-near->" in text
+
+
+@on_cluster
 def test_link_graphs(jobs, bucket):
     graph, twin = jobs.graph()[0], bucket / "twin"
     graph.copy_to(twin)

@@ -71,7 +71,7 @@ def test_the_experiments_run(zoo, tmp_path):
         runs = 2
         tolerance = 0.01
         options = { regularization = 0.01 }
-        cases = [{ dataset = "data", graphs = ["zoo"], suggested = [2, 12], random = [2, 12] }]
+        cases = [{ dataset = "data", graphs = ["zoo"], suggested = [1, 12], random = [1, 12] }]
     """)
     keywords = {"data": zoo.dataset.parent, "graphs": [zoo.graph], "vectors": "none", "reader": "none"}
     results = reproduce(tmp_path / "plan.toml", tmp_path / "out", **keywords)
@@ -79,4 +79,4 @@ def test_the_experiments_run(zoo, tmp_path):
     assert published["F1"] == published["recall at P"] == published["asked for P: precision"] == 1
     assert lexical["test rows"] < published["test rows"]
     scores = {(row["picked"], row["labels"]): row["test F"] for row in results["labelling"].rows}
-    assert scores["suggested", 2] < scores["suggested", 12] == scores["random", 88] == 1
+    assert 0 == scores["suggested", 1] < scores["suggested", 12] == scores["random", 88] == 1

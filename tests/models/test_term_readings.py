@@ -1,13 +1,10 @@
 import pytest
 
-from linker_spark.models.prediction import Predictor
-from linker_spark.models.sources import default_sources
-from linker_spark.models.training import train_model
 from linker_spark.search.dispatch import search_graph
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import BASE, HEAD, WRITTEN, SearchSettings
 from linker_spark.storage import locate
-from tests.models.zoo import labelled, linker, read_json, write_rows
+from tests.models.zoo import linker, read_json, write_rows
 from tests.resources.reading import read, read_text, write
 from tests.resources.samples import WORDNET
 from tests.search.small_graphs import Facts, pair_table, sorted_rows
@@ -53,26 +50,6 @@ def test_a_whitelist_keeps_its_word_forms_whatever_paths_it_is_given(zoo, tmp_pa
         flags = ["--paths", tmp_path / "p", "--pairs", pairs, "--match", match, "--output", tmp_path / match]
         assert linker("evaluate", "--model", model, *flags) == 0
         assert read_json(tmp_path / match / "metrics.json")["recall"] == recall
-
-
-def test_a_whitelist_of_first_senses_ignores_rare_ones_in_predict_and_expand(tmp_path):
-    true = [("oak", "tree"), ("hammer", "mechanical device"), ("dog", "canine"), ("salmon", "fish")]
-    rows = [(x, y, True) for x, y in true] + [(y, x, False) for x, y in true]
-    options = {"regularization": 0.01, "include": ["^-WN_to_sense->", "WN_HYPERNYM", "<-WN_to_sense-$"]}
-    plain, first = (
-        train_model("whitelist", labelled(rows), None, default_sources(), senses=senses, **options)
-        for senses in (None, 1)
-    )
-    first.save(tmp_path / "model")
-    for model, rare in ((plain, True), (tmp_path / "model", False)):
-        assert [Predictor(model).holds("cat", y) for y in ("feline", "vehicle")] == [True, rare]
-    terms = write(tmp_path, "terms.txt", "cat\n")
-    assert (
-        linker("expand", "--model", tmp_path / "model", "--terms", terms, "--output", tmp_path / "all") == 0
-    )
-    listed = "".join(file.read_text() for file in (tmp_path / "all").rglob("*.tsv"))
-    assert "feline" in listed
-    assert "vehicle" not in listed
 
 
 def test_glosses_become_edges_only_if_included(tmp_path):

@@ -24,6 +24,9 @@ def run(experiment: dict[str, Any], workbench: Workbench) -> Result:
     result = Result()
     for case in experiment["cases"]:
         name = case["dataset"]
+        options = workbench.method_options(
+            Hybrid.method, experiment.get("options", {}) | case.get("options", {})
+        )
         try:
             dataset, sources = workbench.dataset(name), workbench.sources(name, case.get("graphs", []))
         except UnavailableError as error:
@@ -38,17 +41,16 @@ def run(experiment: dict[str, Any], workbench: Workbench) -> Result:
         }
         for split, files in splits.items():
             log.info("%s, %s split", name, split)
-            row = {"dataset": name, "split": split} | _scores(case, files, sources, workbench)
+            row = {"dataset": name, "split": split} | _scores(case, files, sources, workbench.seed, options)
             result.rows.append(row | (case.get("published", {}) if split == "published" else {}))
     return result
 
 
 def _scores(
-    case: dict[str, Any], files: Sequence[Any], sources: Sources, workbench: Workbench
+    case: dict[str, Any], files: Sequence[Any], sources: Sources, seed: int, options: dict[str, Any]
 ) -> dict[str, Any]:
     train, val, test_file = files
-    options = workbench.method_options(Hybrid.method, case.get("options", {}))
-    training = prepare_training(Hybrid, train, val, sources, workbench.seed, options)
+    training = prepare_training(Hybrid, train, val, sources, seed, options)
     model, test = Hybrid.fit(training), labelled_examples([test_file], sources, training.classes)
     probabilities = model.classifier.judge(test.evidence).probabilities[test.pair]
 

@@ -46,7 +46,7 @@ def run(experiment: dict[str, Any], workbench: Workbench) -> Result:
         except UnavailableError as error:
             result.skipped.append(f"{name}: {error}")
             continue
-        pool, test = dataset.train, scored_split(dataset, sources.reading_terms(options))
+        pool, test = dataset.train, scored_split(dataset, sources.searched_by(options))
         seeds = range(workbench.seed, workbench.seed + experiment["runs"])
         full = float(np.mean([score(pool, test, sources, seed, options) for seed in seeds]))
         for picker, pick in PICKERS.items():

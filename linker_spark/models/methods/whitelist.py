@@ -43,11 +43,16 @@ class Whitelist(Model):
         Option("include", f"always list these: each {_TYPES}", list, metavar="TYPE"),
         Option("exclude", f"never list these: each {_TYPES}", list, metavar="TYPE"),
         Option(
+            "require",
+            "a path in a graph must use one of these: each a property's key or name",
+            list,
+            metavar="TYPE",
+        ),
+        Option(
             "word_forms",
             "read an unknown term as its base form (cats: cat), or also as its head (pop star: star)",
             choices=(BASE, HEAD),
         ),
-        Option("senses", "use only a wordnet term's first N senses", int, between=(1, 1000), metavar="N"),
         Option(
             "optimiser",
             "memetic adds local search and path-sized moves to the paper's genetic search",
