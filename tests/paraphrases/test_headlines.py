@@ -121,6 +121,6 @@ def test_propositions_of_trees_written_out(written, expected):
     ],
 )
 def test_propositions_of_parsed_headlines(headline, expected):
-    clause, _ = split_clauses([clean(headline), "Prices of the Galaxy S5 leak"])
+    clause, _ = split_clauses([clean(headline), "Some buyers prefer the Galaxy S5"])
     (parsed,) = parse([clause.sentence], "en_core_web_sm")
     assert triples(parsed, clause.names) == [expected]

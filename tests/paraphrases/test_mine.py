@@ -201,6 +201,7 @@ def test_show_lists_paraphrases_with_headlines(run, parsed, tmp_path, capsys):
     assert "The nearest are: acquire" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_rules_are_a_graph(run, parsed, tmp_path, spark):
     deals = [f"2017-06-14\t{n}\tFirm{n} {verb} Shop{n}" for n in range(5) for verb in ("buys", "acquires")]
     run(MONDAY + deals, tmp_path / "out")
