@@ -252,7 +252,7 @@ def test_make_dataset(jobs):
     dataset, driver = jobs.run("made", "make-dataset", "--graph", jobs.graph()[0], "--edge-types=under")
     assert executors_used(driver)
     rows = read_pairs(dataset).rows.to_pylist()
-    positives = {(row["x"], "under", row["y"]) for row in rows if row["label"] == "true"}
+    positives = {(row["x"], "under", row["y"]) for row in rows if row["label"] == "True"}
     assert positives == {triple for triple in TRIPLES if triple[1] == "under"}
 
 
