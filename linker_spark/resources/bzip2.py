@@ -1,7 +1,7 @@
 """Reads any byte range of a bzip2 file, so that many tasks can share one.
 
 A file is a run of blocks that decode apart, each opened by a 48-bit mark at any bit offset. Spark's own
-splitter is half as fast, goes by the file's suffix, and before Hadoop 3.3.5 repeats lines at the seams.
+splitter goes by the file's suffix, and before Hadoop 3.3.5 repeats lines at the seams.
 """
 
 import bz2
