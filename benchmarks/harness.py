@@ -50,13 +50,16 @@ def time_floor(runs: int = 1) -> float:
 
 @contextmanager
 def peak_memory() -> Iterator[list[int]]:
-    """Yields a list whose one item becomes the most bytes that child processes held, mapped files aside."""
+    """Yields a list whose one item becomes the most bytes that new child processes held, mapped files aside."""
     peak, finished = [0], threading.Event()
+    earlier = set(psutil.Process().children(recursive=True))
 
     def watch() -> None:
         while not finished.wait(0.5):
             with suppress(psutil.Error):
-                held = [child.memory_info() for child in psutil.Process().children(recursive=True)]
+                held = [
+                    child.memory_info() for child in set(psutil.Process().children(recursive=True)) - earlier
+                ]
                 peak[0] = max(peak[0], sum(memory.rss - memory.shared for memory in held))
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,97 @@
+import re
+import runpy
+import shutil
+
+import pytest
+
+from linker_spark import Predictor
+from linker_spark.cli.main import build_parser, main
+from tests.docs.pages import PAGES, ROOT, commands, python_blocks, text_of
+from tests.docs.stand_ins import write_stand_ins
+
+# Their commands need the published data or a cloud, and are only parsed here.
+NOT_RUN = ("docs/benchmarks/", "docs/reproduce.md", "docs/clusters.md")
+NEEDS = {
+    "docs/graphs.md": "graphframes",
+    "docs/text.md": "spacy",
+    "docs/paraphrases.md": "spacy",
+    "docs/hybrid.md": "spacy",
+}
+MARKS = {"graphframes": [pytest.mark.graphframes], "spacy": [pytest.mark.text]}
+# What one page makes and others take for granted.
+MADE_EARLIER = {
+    "wikidata": "build-graph --format wikidata --input latest-all.json.bz2 --output wikidata",
+    "out/paths": "extract-paths --pairs data --output out/paths",
+    "out/model": "train --paths out/paths --dataset data --output out/model",
+    "out/demo": "demo",
+}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_commands_parse_and_links_resolve(page):
+    parser = build_parser()
+    names = {path.stem.replace("_", "-") for path in ROOT.glob("jobs/*.py")}
+    for program, words in commands(page):
+        parser.parse_args(
+            words if program == "linker" else words[[word in names for word in words].index(True) :]
+        )
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        linked = ((ROOT / page).parent / target) if target else ROOT / page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+def test_the_command_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts" / "write_command_reference.py"))
+    assert text_of("docs/commands.md") == script["render"](), "Run scripts/write_command_reference.py"
+
+
+def test_the_readme_shows_what_the_demo_prints(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["demo"]) == 0
+    printed = capsys.readouterr().out.splitlines()
+    shown = re.search(r"^```text\n(.*?)^```", text_of("README.md"), re.M | re.S)[1].splitlines()
+    assert [line for line in shown if line not in printed and line != "..."] == []
+
+
+@pytest.fixture(scope="module")
+def workspace(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    write_stand_ins(folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        assert not any(main(command.split()) for command in MADE_EARLIER.values())
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=MARKS.get(NEEDS.get(page), []))
+        for page in PAGES
+        if not page.startswith(NOT_RUN) and any(program == "linker" for program, _ in commands(page))
+    ],
+)
+def test_commands_run(page, workspace, tmp_path, monkeypatch):
+    if page in NEEDS:
+        pytest.importorskip(NEEDS[page])
+    shutil.copytree(workspace, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    for words in (words for program, words in commands(page) if program == "linker"):
+        if "--output" in words and words[0] != "mine-paraphrases":  # which adds to its output
+            shutil.rmtree(words[words.index("--output") + 1], ignore_errors=True)
+        assert main(words) == 0, words
+
+
+@pytest.mark.slow
+def test_the_python_page_runs(workspace, monkeypatch, capsys):
+    monkeypatch.chdir(workspace)
+    for block in python_blocks("docs/python.md"):
+        exec(block, {})
+    assert "animal.n.01" in capsys.readouterr().out
+    assert Predictor("out/model-from-python").holds("cat", "animal")
