@@ -50,7 +50,7 @@ def time_floor(runs: int = 1) -> float:
 
 @contextmanager
 def peak_memory() -> Iterator[list[int]]:
-    """Yields a list whose one item becomes the most bytes that new child processes held, mapped files aside."""
+    """Yields a list of one item: the most bytes that new child processes held, mapped files aside."""
     peak, finished = [0], threading.Event()
     earlier = set(psutil.Process().children(recursive=True))
 

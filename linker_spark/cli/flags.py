@@ -25,7 +25,9 @@ def add_strategy(parser: ArgumentParser) -> None:
 
 def add_graph_output(parser: ArgumentParser) -> None:
     add_output(parser, "GRAPH")
-    parser.add_argument("--name", metavar="N", help="what models call this graph (default: its folder's name)")
+    parser.add_argument(
+        "--name", metavar="N", help="what models call this graph (default: its folder's name)"
+    )
     parser.add_argument(
         "--no-index", dest="index", action="store_false", help="do not write the broadcast search's index"
     )

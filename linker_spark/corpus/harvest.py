@@ -37,7 +37,7 @@ class HearstMiner:
     def mine(self, trees: list[Tree]) -> Tables:
         rows = [(x, y, tree.text) for tree in trees for x, y in sorted(_is_a_pairs(tree))]
         x, y, sentences = (
-            pa.array(column, pa.string()) for column in list(zip(*rows, strict=True)) or [[]] * 3
+            pa.array(column, pa.string()) for column in list(zip(*rows, strict=True)) or [()] * 3
         )
         return {"matches": pa.table([normalise(x), normalise(y), sentences], schema=_MATCHES)}
 

@@ -48,7 +48,7 @@ class PathCounter:
             (pair, "\t".join(steps), len(texts), min(texts, key=lambda text: (len(text), text)))
             for (pair, steps), texts in sentences.items()
         ]
-        paths = pa.table(list(zip(*rows, strict=True)) or [[]] * len(PATH_COUNTS), schema=PATH_COUNTS)
+        paths = pa.table(list(zip(*rows, strict=True)) or [()] * len(PATH_COUNTS), schema=PATH_COUNTS)
         terms = np.array([mention.term for found in mentions for mention in found], np.int64)
         return {"paths": paths.sort_by("pair"), "terms": _term_counts(terms)}
 

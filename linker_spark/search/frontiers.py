@@ -192,12 +192,13 @@ def connect(
     The outermost step of `closed_side` may not touch the `closed` nodes.
     """
     marks, depths = balls.marks, balls.depths
+    count = len(edges[:0])  # numba would compile `_link` once more for a literal 0
     while True:
         xs, ys = level(balls, X, depths[X]), level(balls, Y, depths[Y])
         if len(xs) == 0 or len(ys) == 0:
             return NO_PATH
         role = _role(balls, X, depths[X]) | _role(balls, Y, depths[Y])
-        count = _link(graph, allowed, role, marks, xs, ys, edges, np.int64(0))
+        count = _link(graph, allowed, role, marks, xs, ys, edges, count)
         length = depths[X] + depths[Y] + 1
         if count:
             break

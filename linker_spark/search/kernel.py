@@ -137,7 +137,7 @@ def _search_pairs(
         lengths[pair] = length
         end, layered = row, False
         if length == 0:
-            rows.count[row], end = 1, row + 1
+            rows.sequences[row], end = 1, row + 1
         elif length > 0:
             used = edges[: max(layers[0, 1], layers[length - 1, 1])]
             end = TOO_MANY

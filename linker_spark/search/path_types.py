@@ -30,7 +30,7 @@ class Rows(NamedTuple):
     """Path types found, with a witness each."""
 
     pair: np.ndarray
-    count: np.ndarray
+    sequences: np.ndarray  # of nodes
     steps: np.ndarray
     via: np.ndarray
 
@@ -82,7 +82,7 @@ def read_types(
             count = _add(count, entries[entry, _COUNT])
             if entries[entry, _NODE] < entries[best, _NODE]:
                 best = entry
-        rows.count[row + prefix] = count
+        rows.sequences[row + prefix] = count
         for depth in range(length - 1, -1, -1):
             rows.steps[row + prefix, depth] = entries[best, _LAST_STEP]
             rows.via[row + prefix, depth] = entries[best, _NODE]

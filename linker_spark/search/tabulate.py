@@ -44,7 +44,7 @@ def tabulate(
     )
     no_sentence = pa.nulls(len(lengths), pa.string())
     paths = table(
-        schemas.PATHS, rows.pair, steps, from_numpy(rows.count), via, via, same_concept, no_sentence
+        schemas.PATHS, rows.pair, steps, from_numpy(rows.sequences), via, via, same_concept, no_sentence
     )
 
     asked = np.arange(piece.pairs.start, piece.pairs.stop)

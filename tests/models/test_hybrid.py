@@ -106,7 +106,7 @@ def test_executors_give_the_driver_s_scores(spark, world, tmp_path, monkeypatch)
     assert [answer.score for answer in answers] == pytest.approx(expected, abs=1e-3)
 
 
-def test_left_out_scores_equal_those_of_fitting_without_the_pair(monkeypatch):
+def test_left_out_scores_equal_those_of_fitting_without_the_pair_and_its_reverse(monkeypatch):
     rng = np.random.default_rng(0)
     vectors = rng.standard_normal((15, 4))
     inputs = TermInputs(
@@ -117,12 +117,13 @@ def test_left_out_scores_equal_those_of_fitting_without_the_pair(monkeypatch):
     weights = rng.random(len(kernels)).astype(np.float32)
     monkeypatch.setattr(regression, "tune", lambda *_: ([weights], 0.5))
     targets = np.eye(2)[np.arange(80) % 2]
-    model, [left_out] = regression.Regression.fit([inputs], targets)
+    reverses = np.where(np.arange(80) < 40, np.arange(80) ^ 1, -1)
+    model, [left_out] = regression.Regression.fit([inputs], targets, reverses)
 
     kernel, signs = np.tensordot(weights, kernels, 1) + 1, 2 * targets - 1
     noisy = kernel + 0.5 * np.eye(80)
     for row in range(80):
-        rest = np.arange(80) != row
+        rest = ~np.isin(np.arange(80), [row, reverses[row]])
         expected = kernel[row, rest] @ np.linalg.solve(noisy[rest][:, rest], signs[rest])
         assert left_out[row] == pytest.approx(expected, abs=2e-3)
     assert model.score([inputs]).totals[0] == pytest.approx(kernel @ np.linalg.solve(noisy, signs), abs=2e-3)

@@ -1,7 +1,6 @@
 """From regression scores to probabilities, fitted to the scores of pairs that were left out."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,11 +15,11 @@ class Calibration:
     intercepts: np.ndarray
 
     @classmethod
-    def fit(cls, scores: np.ndarray, counts: np.ndarray) -> Self:
+    def fit(cls, scores: np.ndarray, counts: np.ndarray) -> "Calibration":
         """`scores` is partitions × pairs × classes, and `counts` has each pair's rows of each class."""
         partitions, _, classes = scores.shape
 
-        def unpacked(parameters: np.ndarray) -> Self:
+        def unpacked(parameters: np.ndarray) -> "Calibration":
             return cls(parameters[classes:].reshape(partitions, classes), parameters[:classes])
 
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:

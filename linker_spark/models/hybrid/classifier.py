@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from linker_spark.models.evidence import Evidence, Examples
+from linker_spark.models.evidence import Evidence, Examples, pair_keys, positions
 from linker_spark.models.hybrid.calibration import Calibration
 from linker_spark.models.hybrid.inputs import Inputs, PathEncoding, ReadingEncoding, TermEncoding
 from linker_spark.models.hybrid.leanings import Leanings
@@ -40,7 +40,7 @@ class Classifier:
     def fit(
         cls, examples: Examples, classes: int, vectors: str | None, reader: str | None, seed: int
     ) -> tuple[Self, np.ndarray]:
-        """Also returns each row's probabilities, as they would be had its pair been left out."""
+        """Also returns each row's probabilities, as they would be had its pair and the reverse been left out."""
         used, pair_of_row = np.unique(examples.pair, return_inverse=True)
         evidence = examples.evidence if len(used) == len(examples.evidence) else examples.evidence.take(used)
         counts = np.zeros((len(used), classes))
@@ -53,7 +53,10 @@ class Classifier:
         of_paths = [PathEncoding.fit(name, gather(evidence, name)) for name in evidence.sources.by_name]
         if reader:  # the slowest comes last, after all that can be refused
             of_words.append(ReadingEncoding.fit(reader, evidence.pairs, seed))
-        regression, left_out = Regression.fit([inputs for _, inputs in (*of_paths, *of_words)], targets)
+        reverses = positions(pair_keys(evidence.pairs.rename_columns(["y", "x"])), evidence.keys)
+        regression, left_out = Regression.fit(
+            [inputs for _, inputs in (*of_paths, *of_words)], targets, reverses
+        )
         calibration = Calibration.fit(left_out, counts)
         leanings = [Leanings.fit(encoding.vocabulary, inputs, targets) for encoding, inputs in of_paths]
         resources, words = [encoding for encoding, _ in of_paths], [encoding for encoding, _ in of_words]

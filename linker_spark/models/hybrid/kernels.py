@@ -29,7 +29,8 @@ class Kernels:
         raise TypeError("Inputs of two kinds cannot be compared.")
 
     def weighted(self, others: Inputs, weights: np.ndarray) -> np.ndarray:
-        return sum(weight * kernel for weight, kernel in zip(weights, self.against(others), strict=True))
+        kernels = zip(weights, self.against(others), strict=True)
+        return np.asarray(sum(weight * kernel for weight, kernel in kernels))
 
 
 def _widened(inputs: Inputs) -> Inputs:

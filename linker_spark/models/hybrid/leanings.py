@@ -42,7 +42,8 @@ class Leanings:
 
     def top_paths(self, inputs: PathInputs, label: int, names: Mapping[str, str]) -> list[dict[str, Any]]:
         """Shapes of paths, in which a step stands for a run of itself."""
-        pairs, top = (inputs.features > 0).sum(axis=0), {}
+        pairs = (inputs.features > 0).sum(axis=0)
+        top: dict[str, dict[str, Any]] = {}
         for number in np.argsort(-self.lifts[:, label], kind="stable"):
             _, kind, *steps = self.vocabulary[number].split("\t")
             lift = float(self.lifts[number, label])

@@ -45,8 +45,12 @@ class Regression:
     blocks: list[list[Block]]  # of each partition
 
     @classmethod
-    def fit(cls, inputs: list[Inputs], targets: np.ndarray) -> tuple[Self, np.ndarray]:
-        """Also returns the `totals` of each training pair when it is left out."""
+    def fit(cls, inputs: list[Inputs], targets: np.ndarray, reverses: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Also returns the `totals` of each training pair when it and its reverse are left out.
+
+        `reverses` has the row of each pair's reverse, or -1. Datasets often label both directions, and
+        a score that leaned on the other one would promise too much for a new pair.
+        """
         targets = targets - targets.mean(axis=0)
         targets = (targets / max(targets.std(), 1e-6)).astype(np.float32)
         weights, noise = tune(inputs, targets)
@@ -55,7 +59,7 @@ class Regression:
         model, left_out, progress = cls(inputs, weights, [], []), [], Progress()
         for share in SHARES_OF_X if by_terms else SHARES_OF_X[:1]:
             partition, blocks = Partition.fit(inputs, share, MOST_IN_ONE_BLOCK if in_one else BLOCK_ROWS)
-            solved = [model._solve(rows, targets[rows], noise) for rows in blocks]
+            solved = [model._solve(rows, targets[rows], reverses[rows], noise) for rows in blocks]
             model.partitions.append(partition)
             model.blocks.append([block for block, _ in solved])
             left_out.append(np.concatenate([own for _, own in solved])[np.argsort(np.concatenate(blocks))])
@@ -76,7 +80,9 @@ class Regression:
                     parts[:, partition, rows] = raw - block.typical[:, None]
         return Scores(totals, parts)
 
-    def _solve(self, rows: np.ndarray, targets: np.ndarray, noise: float) -> tuple[Block, np.ndarray]:
+    def _solve(
+        self, rows: np.ndarray, targets: np.ndarray, reverses: np.ndarray, noise: float
+    ) -> tuple[Block, np.ndarray]:
         matrix = np.ones((len(rows), len(rows)), np.float32)  # a constant kernel stands for the intercept
         column_sums = np.zeros((len(self.inputs), len(rows)))
         for own, kernels in self._kernels(self.inputs, rows, rows):
@@ -87,7 +93,10 @@ class Regression:
         factor = _factorise(matrix, noise)
         coefficients = cho_solve((factor, True), targets, check_finite=False)
         inverse = lapack.strtri(factor, lower=True, overwrite_c=True)[0]
-        left_out = targets - coefficients / np.einsum("ij,ij->j", inverse, inverse)[:, None]
+        partners = np.searchsorted(rows, reverses) % len(rows)
+        left_out = targets - _residuals(
+            inverse, coefficients, np.where(rows[partners] == reverses, partners, -1)
+        )
         return Block(rows, coefficients, column_sums @ coefficients / len(rows)), left_out
 
     def _kernels(
@@ -98,6 +107,16 @@ class Regression:
         for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
             each = zip(fixed, inputs, self.weights, strict=True)
             yield some, [kernels.weighted(own.take(some), weights) for kernels, own, weights in each]
+
+
+def _residuals(inverse_factor: np.ndarray, coefficients: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    """Each row's error when it is left out along with its partner: a 2 × 2 system of the inverse kernel."""
+    own, shared = np.einsum("ij,ij->j", inverse_factor, inverse_factor)[:, None], np.zeros((len(partners), 1))
+    for row, partner in enumerate(partners.tolist()):
+        if partner not in (-1, row):
+            shared[row] = inverse_factor[:, row] @ inverse_factor[:, partner]
+    other = own[partners]
+    return (other * coefficients - shared * coefficients[partners]) / (own * other - shared**2)
 
 
 def tune(inputs: Sequence[Inputs], targets: np.ndarray) -> tuple[list[np.ndarray], float]:

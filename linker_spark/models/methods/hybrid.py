@@ -152,12 +152,15 @@ def _threshold(training: Training, probabilities: np.ndarray) -> float:
 
 
 def _top_paths(classifier: "Classifier", training: Training) -> list[dict[str, Any]]:
+    from linker_spark.models.hybrid.inputs import PathInputs
+
     shown = {1: BINARY[1]} if training.classes == BINARY else dict(enumerate(training.classes))
     type_names = training.examples.evidence.sources.type_names
     of_resources = zip(classifier.resources, classifier.leanings, classifier.regression.inputs, strict=False)
     return [
         {"class": name, "resource": encoding.name, **row}
         for encoding, leanings, inputs in of_resources
+        if isinstance(inputs, PathInputs)
         for label, name in shown.items()
         for row in leanings.top_paths(inputs, label, type_names(encoding.name))
     ]

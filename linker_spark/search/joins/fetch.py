@@ -38,7 +38,7 @@ def list_entries(edges: DataFrame, rules: Rules) -> DataFrame:
 
 def estimate_hubs(entries: DataFrame, fraction: float) -> DataFrame:
     sizes = [(-F.sum(side) / fraction).cast("long").alias(side) for side in ("left", "right")]
-    sampled = entries.sample(fraction, seed=0).groupBy("node").agg(F.count("*").alias("seen"), *sizes)
+    sampled = entries.sample(False, fraction, seed=0).groupBy("node").agg(F.count("*").alias("seen"), *sizes)
     return sampled.where(F.col("seen") >= 4).select("node", "left", "right")
 
 
