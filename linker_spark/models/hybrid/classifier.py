@@ -40,7 +40,7 @@ class Classifier:
     def fit(
         cls, examples: Examples, classes: int, vectors: str | None, reader: str | None, seed: int
     ) -> tuple[Self, np.ndarray]:
-        """Also returns each row's probabilities, as they would be had its pair and the reverse been left out."""
+        """Also returns each row's probabilities, had its pair and the reverse been left out."""
         used, pair_of_row = np.unique(examples.pair, return_inverse=True)
         evidence = examples.evidence if len(used) == len(examples.evidence) else examples.evidence.take(used)
         counts = np.zeros((len(used), classes))
