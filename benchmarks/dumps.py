@@ -7,17 +7,13 @@ import argparse
 import gzip
 import json
 import tempfile
-import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import orjson
-import psutil
 import pyoxigraph
 from generate_dumps import PACKERS, PARTS, SOURCES, dump
-from harness import ROOT, SPARK_SUBMIT, job, time_command
+from harness import ROOT, SPARK_SUBMIT, job, peak_memory, time_command
 
 PARSERS = {
     "wikidata": ("orjson", lambda text: sum(1 for line in text.splitlines() if orjson.loads(line[:-1]))),
@@ -28,29 +24,15 @@ PARSERS = {
 }
 
 
-def time_and_peak(argv: Sequence[object]) -> tuple[float, float]:
-    """Seconds, and the most resident gigabytes of all the command's processes together."""
-    samples, done = [0], threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.5):
-            with suppress(psutil.Error):
-                samples.append(sum(child.memory_info().rss for child in psutil.Process().children(True)))
-
-    threading.Thread(target=watch, daemon=True).start()
-    seconds = time_command(argv)
-    done.set()
-    return seconds, max(samples) / 1e9
-
-
 def time_build(format: str, file: Path) -> float:
     with tempfile.TemporaryDirectory() as folder:
         flags = ["--format", format, "--input", file, "--output", f"{folder}/graph"]
-        seconds, peak = time_and_peak([*job("build_graph"), *flags])
+        with peak_memory() as peak:
+            seconds = time_command([*job("build_graph"), *flags])
         manifest = json.loads(Path(folder, "graph", "manifest.json").read_text())
     index, counts = manifest["index_seconds"], manifest["counts"]
     print(
-        f"{file.name}: build {seconds - index:.1f} s, index {index} s, peak {peak:.1f} GB, "
+        f"{file.name}: build {seconds - index:.1f} s, index {index} s, peak {peak[0] / 1e9:.1f} GB, "
         f"{counts['records']:,} records, {counts['nodes']:,} nodes, {counts['edges']:,} edges"
     )
     return seconds - index

@@ -50,17 +50,15 @@ def time_floor(runs: int = 1) -> float:
 
 @contextmanager
 def peak_memory() -> Iterator[list[int]]:
-    """Yields a list of one item: the most bytes that new child processes held, mapped files aside."""
+    """Yields a list of one item: the most resident bytes of all new child processes together."""
     peak, finished = [0], threading.Event()
     earlier = set(psutil.Process().children(recursive=True))
 
     def watch() -> None:
         while not finished.wait(0.5):
             with suppress(psutil.Error):
-                held = [
-                    child.memory_info() for child in set(psutil.Process().children(recursive=True)) - earlier
-                ]
-                peak[0] = max(peak[0], sum(memory.rss - memory.shared for memory in held))
+                children = set(psutil.Process().children(recursive=True)) - earlier
+                peak[0] = max(peak[0], sum(child.memory_info().rss for child in children))
 
     threading.Thread(target=watch, daemon=True).start()
     try:
