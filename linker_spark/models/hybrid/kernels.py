@@ -63,7 +63,9 @@ def _of_terms(own: TermInputs, fixed: TermInputs) -> Iterator[np.ndarray]:
 
     straight, crossed = corners[0] + corners[3], corners[1] + corners[2]
     near, near_reversed = (np.exp(_SHARP * (total - 2)) for total in (straight, crossed))
-    for same, opposite in ((xx * yy, xy * yx), (near, near_reversed)):
+    # The last takes up what a pair shares with its own reverse alone, which says nothing of other pairs.
+    itself, own_reverse = (np.square(np.square(kernel)) for kernel in (near, near_reversed))
+    for same, opposite in ((xx * yy, xy * yx), (near, near_reversed), (itself, own_reverse)):
         yield same + opposite
         yield same - opposite
 
