@@ -48,6 +48,9 @@ def get_spark() -> "SparkSession":
         # On a cluster, lost executors and missing resources are worth seeing.
         _set_log_level(SparkContext._jvm, "OFF" if local else "WARN")
     session = SparkSession.builder.config(conf=conf).getOrCreate()
+    # If the JVM dies, this server's traceback would come before the message that says so.
+    accumulators: Any = session.sparkContext._accumulatorServer
+    accumulators.handle_error = lambda *_: None
     if s3.is_in_use():
         s3.configure_hadoop(session.sparkContext)
     return session
