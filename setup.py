@@ -40,7 +40,7 @@ setup(
         ],
         "text": ["safetensors", "scikit-learn", "sentence-transformers>=3", "spacy>=3.7,<4", "torch>=2.11"],
         "graphframes": ["graphframes-py>=0.12"],
-        "cluster-tests": ["awscli", "flask", "flask-cors", "google-cloud-dataproc", "moto[emr,s3]"],
+        "cluster-tests": ["awscli>=1.40", "flask", "flask-cors", "google-cloud-dataproc", "moto[emr,s3]"],
         "notebooks": ["ipykernel", "matplotlib", "nbclient"],
         "benchmarks": ["ladybug", "networkit", "orjson"],
     },

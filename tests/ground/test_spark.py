@@ -115,16 +115,20 @@ def test_a_local_run_is_quiet_listens_on_loopback_and_says_when_spark_dies(launc
     variables = os.environ | {"PYTHON": sys.executable, "PATH": f"{LINKER.parent}:{os.environ['PATH']}"}
     del variables["SPARK_LOCAL_IP"]
     variables["LINKER_CACHE"] = str(tmp_path / "cache")
-    run = psutil.Popen([*command, tmp_path / "paths"], env=variables, stderr=subprocess.PIPE, text=True)
+    # spark-submit relays both of Python's streams to its own standard output.
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    run = psutil.Popen([*command, tmp_path / "paths"], env=variables, text=True, **streams)
     with run:
         lines = []
         while not lines or "round 1" not in lines[-1]:
-            lines.append(next(run.stderr))
+            lines.append(next(run.stdout))
         assert addresses_listened_on(run) == {"127.0.0.1"}
         next(p for p in [run, *run.children(recursive=True)] if p.name() == "java").kill()
-        lines += run.stderr
+        lines += run.stdout
     assert run.returncode != 0
-    assert "JVM stopped in mid-run" in lines[-2]
+    if launcher == "linker":  # under spark-submit, the dead JVM was that relay
+        assert "JVM stopped in mid-run" in lines[-2]
+        del lines[-2:]
     # The launcher prints a few lines before any of our code runs.
-    noise = [line for line in lines[:-2] if not line.startswith("wordnet")]
+    noise = [line for line in lines if not line.startswith("wordnet")]
     assert len(noise) <= {"linker": 0, "spark-submit.sh": 1, "spark-submit": 4}[launcher], noise
