@@ -13,6 +13,7 @@ setup(
     packages=find_packages(include=["linker_spark*"]),
     package_data={"": ["py.typed", "*.html", "*.css", "*.js", "*.toml"], "linker_spark": ["data/**/*"]},
     install_requires=[
+        "indexed_bzip2>=1.7",
         "msgspec>=0.19",
         "numba>=0.61",
         "numpy>=1.26",
