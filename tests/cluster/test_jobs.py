@@ -279,7 +279,7 @@ def test_extract_text_paths(cluster, tmp_path):
     (tmp_path / "pairs.tsv").write_text("mouse\trodent\n")
     inputs = ["--corpus", tmp_path / "notes.txt", "--pairs", tmp_path / "pairs.tsv"]
     submit_with_spacy(cluster, "extract-text-paths", *inputs, "--output", tmp_path / "paths")
-    assert sum(pq.read_table(tmp_path / "paths" / "paths")["count"].to_pylist()) == len(sentences)
+    assert set(pq.read_table(tmp_path / "paths" / "paths")["count"].to_pylist()) == {len(sentences)}
 
 
 @on_cluster
