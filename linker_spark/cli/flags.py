@@ -3,6 +3,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from linker_spark.corpus.settings import TextSettings
+
 
 def add_repeatable(parser: ArgumentParser, flag: str, **options: Any) -> None:
     """Takes both `--flag A --flag B` and `--flag A B`."""
@@ -43,3 +45,12 @@ def add_properties(parser: ArgumentParser) -> None:
     keep = "keep only these edge types, and the terms' own; * is a wildcard"
     add_repeatable(parser, "--keep-properties", default=[], metavar="KEY", help=keep)
     add_repeatable(parser, "--drop-properties", default=[], metavar="KEY", help="leave these edge types out")
+
+
+def add_spacy_model(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--spacy-model",
+        default=TextSettings.spacy_model,
+        metavar="NAME_OR_DIR",
+        help="the parser (default: %(default)s)",
+    )

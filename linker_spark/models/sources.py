@@ -15,7 +15,7 @@ from linker_spark.graph.store import BUNDLED_WORDNET, Graph, open_graph
 from linker_spark.models.evidence import pair_keys, restrict
 from linker_spark.progress import log
 from linker_spark.provenance import CORPUS, GRAPH, Resource, refuse_repeated_names
-from linker_spark.search.settings import FOUND_TABLES, Found, SearchSettings
+from linker_spark.search.settings import FOUND_TABLES, NOTHING_FOUND, Found, SearchSettings
 from linker_spark.search.stored import StoredPaths
 from linker_spark.storage import Location, Place
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _GRAPH_SETTINGS = ("max_length", "exact_terms")
 OWN_SETTINGS = ("word_forms", "require")  # a model's own ways to search; no stored paths follow them
-_NOTHING = Found(*(pa.Table.from_batches([], schema) for schema in FOUND_TABLES.values()))
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ class Sources:
     def search(self, name: str, pairs: pa.Table, settings: SearchSettings) -> Found:
         """A new search of one graph."""
         if not len(pairs):
-            return _NOTHING
+            return NOTHING_FOUND
         if self.scratch is None:
             return self.searcher(name).search(pairs, settings)
         from linker_spark.search.dispatch import search_graph
@@ -144,7 +143,7 @@ class Sources:
     def find(self, pairs: pa.Table) -> Found:
         """The pairs' paths in every resource: read where they are stored, and otherwise searched."""
         keys = pair_keys(pairs)
-        stored = Found.concat([_NOTHING, *(restrict(read(), keys) for read in self.stored_parts())])
+        stored = Found.concat([NOTHING_FOUND, *(restrict(read(), keys) for read in self.stored_parts())])
         pieces = [stored]
         for name, source in self.by_name.items():
             rest = pairs.filter(from_numpy(~_asked(keys, stored.pairs, name))) if source.stored else pairs

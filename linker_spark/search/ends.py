@@ -13,6 +13,7 @@ from linker_spark.arrays import optional_strings, scalar, strings, to_numpy, who
 from linker_spark.search.settings import WRITTEN
 from linker_spark.search.word_forms import stand_ins
 
+CANDIDATES = pa.schema([("id", pa.int64()), ("key", pa.string()), ("term", pa.string())])
 Candidates = Callable[[pa.Array], pa.Table]
 
 

@@ -7,10 +7,8 @@ from pyspark.sql import functions as F
 
 from linker_spark.dataframes import from_arrow
 from linker_spark.graph.store import Graph
-from linker_spark.search.ends import find_ends
+from linker_spark.search.ends import CANDIDATES, find_ends
 from linker_spark.spark import get_spark
-
-_CANDIDATES = pa.schema([("id", pa.int64()), ("key", pa.string()), ("term", pa.string())])
 
 
 def candidate_nodes(nodes: DataFrame, asked: DataFrame, exact_terms: bool) -> DataFrame:
@@ -29,10 +27,8 @@ def find_nodes(graph: Graph, queries: pa.Array) -> pa.Table:
 
     def candidates(texts: pa.Array) -> pa.Table:
         asked = from_arrow(spark, pa.table({"text": texts.unique()}))
-        rows = candidate_nodes(graph.read(spark, "nodes"), asked, exact_terms=False).select(
-            *_CANDIDATES.names
-        )
-        return pa.Table.from_pylist([row.asDict() for row in rows.collect()], _CANDIDATES)
+        rows = candidate_nodes(graph.read(spark, "nodes"), asked, exact_terms=False).select(*CANDIDATES.names)
+        return pa.Table.from_pylist([row.asDict() for row in rows.collect()], CANDIDATES)
 
     ends = find_ends(pa.table({"x": queries, "y": queries}), candidates, exact_terms=False)
     owners = np.repeat(np.arange(len(ends.queries)), np.diff(ends.offsets))

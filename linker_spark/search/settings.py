@@ -43,3 +43,6 @@ class Found:
     @staticmethod
     def concat(parts: Sequence["Found"]) -> "Found":
         return Found(*(pa.concat_tables(getattr(part, name) for part in parts) for name in FOUND_TABLES))
+
+
+NOTHING_FOUND = Found(*(pa.Table.from_batches([], schema) for schema in FOUND_TABLES.values()))

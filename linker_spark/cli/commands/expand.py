@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli import flags, model_flags
-
-_FORMATS = ["parquet", "tsv", "synonyms"]
+from linker_spark.models.expansion import FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="x lists what the terms imply, y what implies them (default: x)",
     )
     flags.add_output(parser, "OUT")
-    flags.add_repeatable(parser, "--format", choices=_FORMATS, help="what to write (default: all three)")
+    flags.add_repeatable(parser, "--format", choices=FORMATS, help="what to write (default: all three)")
     parser.add_argument("--sample", type=int, default=0, metavar="N", help="also draw N pairs to audit")
     model_flags.add_seed(parser)
 
@@ -34,7 +33,7 @@ def run(args: Namespace) -> None:
         graphs=args.graph,
         terms=terms,
         side=args.side,
-        formats=args.format or _FORMATS,
+        formats=args.format or FORMATS,
         sample=args.sample,
         seed=args.seed,
         overwrite=args.overwrite,

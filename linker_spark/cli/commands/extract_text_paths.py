@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from linker_spark.cli.flags import add_output, add_repeatable
+from linker_spark.cli.flags import add_output, add_repeatable, add_spacy_model
 from linker_spark.corpus.settings import TextSettings
 from linker_spark.errors import LinkerError
 
@@ -19,12 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_repeatable(parser, "--pairs", metavar="P", help="pair files, dataset folders or Parquet")
     add_output(parser, "PATHS")
     parser.add_argument("--name", help="the corpus's name as a resource (default: its folder's)")
-    parser.add_argument(
-        "--spacy-model",
-        default=TextSettings.spacy_model,
-        metavar="NAME_OR_DIR",
-        help="the parser (default: %(default)s)",
-    )
+    add_spacy_model(parser)
     parser.add_argument(
         "--text-column",
         default=TextSettings.text_column,

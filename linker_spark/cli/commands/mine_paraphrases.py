@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from linker_spark.cli.flags import add_repeatable
-from linker_spark.corpus.settings import TextSettings
+from linker_spark.cli.flags import add_repeatable, add_spacy_model
 from linker_spark.paraphrases.settings import DATE_ORDERS, SCORES, NewsColumns
 
 
@@ -22,12 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             f"--{role}-column", metavar="C", help="a name, or a number from 1 (default: found from the file)"
         )
     parser.add_argument("--date-order", choices=DATE_ORDERS, help="of dates such as 03/04/2014")
-    parser.add_argument(
-        "--spacy-model",
-        default=TextSettings.spacy_model,
-        metavar="NAME_OR_DIR",
-        help="the parser (default: %(default)s)",
-    )
+    add_spacy_model(parser)
     parser.add_argument(
         "--score",
         choices=SCORES,

@@ -1,1 +1,3 @@
 """`expand`: every pair that a whitelist infers."""
+
+FORMATS = ("parquet", "tsv", "synonyms")

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from linker_spark.errors import LinkerError
 from linker_spark.graph.store import Graph
+from linker_spark.models.expansion import FORMATS
 from linker_spark.models.expansion.expander import INFERRED, Expander
 from linker_spark.models.expansion.synonyms import synonym_lines
 from linker_spark.models.methods.whitelist import Whitelist
@@ -25,7 +26,6 @@ from linker_spark.tables import write_delimited
 from linker_spark.terms import normalise_queries
 
 EXPANSION = "expansion"
-FORMATS = ("parquet", "tsv", "synonyms")
 _FLAT_COLUMNS = ["x", "y", "resource", "path"]
 _PAIRS_PER_TASK = 300_000
 _MOST_TASKS_IN_PLACE = 3

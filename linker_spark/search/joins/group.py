@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from linker_spark.arrays import from_numpy, to_numpy
 from linker_spark.graph.adjacency import distinct
-from linker_spark.search.ends import find_ends
+from linker_spark.search.ends import CANDIDATES, find_ends
 from linker_spark.search.frontiers import X, Y, make_balls
 from linker_spark.search.joins import layout as tables
 from linker_spark.search.joins.layout import EXPAND, KINDS, Layout
@@ -38,7 +38,7 @@ class _GroupRound:
         self.codes = StepCodes(layout.job.graph.edge_types)
         self.rules = make_rules(self.codes, self.settings)
         self.pairs = self._read("open", tables.OPEN_PAIRS)
-        candidates = layout.shared("candidates").read_table(tables.CANDIDATES)
+        candidates = layout.shared("candidates").read_table(CANDIDATES)
         self.ends = find_ends(
             self.pairs, lambda _: candidates, self.settings.exact_terms, self.settings.word_forms
         )

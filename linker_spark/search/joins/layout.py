@@ -39,7 +39,6 @@ OPEN_PAIRS = pa.schema(
     ]
 )
 HUBS = pa.schema([("node", pa.int64()), ("left", pa.int64()), ("right", pa.int64())])
-CANDIDATES = pa.schema([("id", pa.int64()), ("key", pa.string()), ("term", pa.string())])
 NAMES = pa.schema([("id", pa.int64()), ("key", pa.string()), ("name", pa.string())])
 
 

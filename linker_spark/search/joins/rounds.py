@@ -15,7 +15,7 @@ from linker_spark.search.joins.group import advance
 from linker_spark.search.joins.layout import KINDS, OPEN_PAIRS, REQUESTS, Layout, Limits
 from linker_spark.search.joins.names import write_candidates, write_named_results
 from linker_spark.search.kernel import make_rules
-from linker_spark.search.settings import FOUND_TABLES, Found
+from linker_spark.search.settings import NOTHING_FOUND
 from linker_spark.search.step_codes import StepCodes
 from linker_spark.search.stored import write_part
 from linker_spark.spark import get_spark, run_tasks, spark_schema
@@ -38,7 +38,7 @@ def search_by_joins(
 ) -> None:
     """`groups` is by default one for each core, or more if the graph is large."""
     if not len(pairs):
-        write_part(job.folder, job.prefix, Found(*(schema.empty_table() for schema in FOUND_TABLES.values())))
+        write_part(job.folder, job.prefix, NOTHING_FOUND)
         return
     spark, progress = get_spark(), Progress()
     entries = list_entries(
