@@ -24,7 +24,7 @@ install: $(VENV)/.core | java
 
 java:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: name one, as in make PYTHON=python3.11.")'
-	@$(PYTHON) -m linker_spark.java
+	@$(PYTHON) -m linker_spark.runtime.java
 
 $(BIN)/pip: | java
 	$(PYTHON) -m venv $(VENV)

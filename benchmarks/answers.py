@@ -12,7 +12,7 @@ import numpy as np
 from harness import LINKER, job, time_command, time_floor
 
 from linker_spark import Predictor
-from linker_spark.pairs import read_pairs
+from linker_spark.pairs.files import read_pairs
 
 
 def service(graph: str, dataset: str, folder: str) -> None:

@@ -20,7 +20,7 @@ from harness import LINKER, ROOT, job, time_command, time_floor
 
 import linker_spark
 from linker_spark.cli.main import main as run_here
-from linker_spark.spark import get_spark
+from linker_spark.runtime.spark import get_spark
 
 # Entities of the graph, pairs, lines of the corpus and headlines.
 SIZES = {"tiny": (1500, 200, 100, 200), "large": (50_000, 5000, 30_000, 4000)}

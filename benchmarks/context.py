@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from linker_spark import Predictor, schemas
 from linker_spark.graph.store import open_graph
-from linker_spark.pairs import PairFile, read_pairs
+from linker_spark.pairs.files import PairFile, read_pairs
 
 
 def first_noun_senses(terms: pa.Array) -> pa.Array:

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from harness import LINKER, time_command
 from sklearn.metrics import average_precision_score
 
-from linker_spark.pairs import read_pairs
+from linker_spark.pairs.files import read_pairs
 
 IS_A_LABELS = ["true", "hyper", "isa"]
 

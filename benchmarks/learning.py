@@ -6,8 +6,8 @@ from harness import LINKER, time_command, time_floor
 from paper_data import ALL_GRAPHS, DATASETS, WITH_WIKIDATA, WORDNET, data_parser, open_workbench
 
 from linker_spark.evaluation.scoring import evaluate
-from linker_spark.evaluation.workbench import Workbench
-from linker_spark.models.prediction import Predictor
+from linker_spark.experiments.workbench import Workbench
+from linker_spark.inference.predictor import Predictor
 from linker_spark.models.training import train_model
 
 SEEDS = range(5)

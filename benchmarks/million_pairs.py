@@ -19,10 +19,10 @@ import pyarrow.parquet as pq
 from harness import ENVIRONMENT, job
 
 from linker_spark import schemas
-from linker_spark.metrics import f_beta
+from linker_spark.io.outputs import write_output
+from linker_spark.io.provenance import GRAPH, Resource
+from linker_spark.models.scores import f_beta
 from linker_spark.models.trained import load_model
-from linker_spark.outputs import write_output
-from linker_spark.provenance import GRAPH, Resource
 from linker_spark.search.settings import Found
 from linker_spark.search.stored import PATHS, describe, write_part
 

@@ -5,11 +5,11 @@ import tempfile
 
 from paper_data import ALL_GRAPHS, data_parser, open_workbench
 
-from linker_spark.datasets import open_dataset
 from linker_spark.errors import LinkerError
 from linker_spark.evaluation.curves import score, scored_split
 from linker_spark.models.training import train_model
-from linker_spark.pairs import read_pairs
+from linker_spark.pairs.datasets import open_dataset
+from linker_spark.pairs.files import read_pairs
 
 
 def main() -> None:

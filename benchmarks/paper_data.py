@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from linker_spark.evaluation.workbench import Workbench
+from linker_spark.experiments.workbench import Workbench
 from linker_spark.graph.store import open_graph
+from linker_spark.io.storage import locate
 from linker_spark.search.settings import SearchSettings
-from linker_spark.storage import locate
 
 DATASETS = ("kotlerman2010", "turney2014", "levy2014", "proper2015")
 WORDNET = ("linker-wordnet",)

@@ -19,14 +19,14 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from harness import job, time_command
 
-from linker_spark.corpus.parser import BATCH_SIZE, load_parser
-from linker_spark.corpus.settings import TextSettings
-from linker_spark.paraphrases.matching import Statement, find_instances
-from linker_spark.paraphrases.mine import mine_paraphrases
-from linker_spark.paraphrases.propositions import Argument, Proposition
-from linker_spark.paraphrases.settings import SCORES
-from linker_spark.storage import locate
-from linker_spark.text_files import read_lines
+from linker_spark.io.storage import locate
+from linker_spark.io.text_files import read_lines
+from linker_spark.pipelines.mine_paraphrases import mine_paraphrases
+from linker_spark.text.corpus.parser import BATCH_SIZE, load_parser
+from linker_spark.text.corpus.settings import TextSettings
+from linker_spark.text.paraphrases.matching import Statement, find_instances
+from linker_spark.text.paraphrases.propositions import Argument, Proposition
+from linker_spark.text.paraphrases.settings import SCORES
 
 LABELS = Path(__file__).with_name("paraphrase_labels.tsv")
 SPACY_SAMPLE = 15_000  # headlines for each core

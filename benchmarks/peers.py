@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from linker_spark.graph.frames import load_graphframes
 from linker_spark.graph.index import Index
 from linker_spark.graph.store import Graph
+from linker_spark.runtime.spark import get_spark
 from linker_spark.search.ends import find_ends
-from linker_spark.spark import get_spark
 
 
 def known_node_pairs(graph: Graph, pairs: pa.Table) -> list[tuple[int, int]]:

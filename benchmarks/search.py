@@ -19,11 +19,11 @@ from generate_graph import generate
 from harness import LINKER, job, peak_memory, time_command, time_floor
 
 from linker_spark.graph.store import open_graph
-from linker_spark.pairs import distinct_pairs, read_pairs
+from linker_spark.io.storage import locate
+from linker_spark.pairs.files import distinct_pairs, read_pairs
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import FOUND_TABLES, SearchSettings
 from linker_spark.search.stored import StoredPaths
-from linker_spark.storage import locate
 
 DATASETS = ("kotlerman2010", "turney2014", "levy2014", "proper2015")
 ENTITIES = {"small": 1_000_000, "large": 10_000_000, "freebase": 27_100_000}  # at 6.5 edges each

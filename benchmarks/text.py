@@ -14,15 +14,15 @@ from pathlib import Path
 from harness import LINKER, time_command
 from threadpoolctl import threadpool_limits
 
-from linker_spark.corpus.documents import format_of, read_text
-from linker_spark.corpus.parser import parse
-from linker_spark.corpus.path_miner import PathCounter
-from linker_spark.corpus.sentences import LONGEST_SENTENCE, split_sentences
-from linker_spark.corpus.settings import TextSettings
-from linker_spark.corpus.store import Corpus
-from linker_spark.corpus.trees import Tree
-from linker_spark.outputs import read_manifest
-from linker_spark.pairs import distinct_pairs, read_pairs
+from linker_spark.io.outputs import read_manifest
+from linker_spark.pairs.files import distinct_pairs, read_pairs
+from linker_spark.text.corpus.documents import format_of, read_text
+from linker_spark.text.corpus.parser import parse
+from linker_spark.text.corpus.path_miner import PathCounter
+from linker_spark.text.corpus.sentences import LONGEST_SENTENCE, split_sentences
+from linker_spark.text.corpus.settings import TextSettings
+from linker_spark.text.corpus.store import Corpus
+from linker_spark.text.corpus.trees import Tree
 
 CORES = os.cpu_count() or 1
 SETTINGS = TextSettings()

@@ -10,22 +10,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 
-from linker_spark.dataframes import from_arrow
 from linker_spark.errors import LinkerError
 from linker_spark.evaluation import scoring
-from linker_spark.frame_inputs import collect_text, labelled_pairs, scratch_folder, text_columns
+from linker_spark.evidence.sources import open_sources
 from linker_spark.graph.store import BUNDLED_WORDNET, Graph
-from linker_spark.models.prediction import Predictor, added_names
+from linker_spark.inference.predictor import Predictor, added_names
+from linker_spark.io.storage import Place, listed, locate
 from linker_spark.models.registry import DEFAULT_METHOD, find_method
-from linker_spark.models.sources import open_sources
 from linker_spark.models.trained import TrainedModel
 from linker_spark.models.training import train_model
+from linker_spark.pairs.frames import collect_text, labelled_pairs, scratch_folder, text_columns
+from linker_spark.pipelines.extract_paths import extract_paths
+from linker_spark.runtime.dataframes import from_arrow
+from linker_spark.runtime.spark import runs_locally, spark_schema
 from linker_spark.search.choice import AUTO
-from linker_spark.search.extract import extract_paths
 from linker_spark.search.settings import FOUND_TABLES, SearchSettings
 from linker_spark.search.stored import StoredPaths
-from linker_spark.spark import runs_locally, spark_schema
-from linker_spark.storage import Place, listed, locate
 from linker_spark.terms import normalise_queries
 
 Graphs = Place | Graph | Sequence[Place | Graph]

@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 
 from linker_spark import schemas
 from linker_spark.graph.build import build_graph
-from linker_spark.resources.settings import ReadSettings
-from linker_spark.storage import locate
+from linker_spark.io.storage import locate
+from linker_spark.readers.settings import ReadSettings
 
 BUNDLE = Path(__file__).parents[1] / "linker_spark" / "data" / "wordnet"
 

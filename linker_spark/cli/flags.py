@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from linker_spark.corpus.settings import TextSettings
+from linker_spark.text.corpus.settings import TextSettings
 
 
 def add_repeatable(parser: ArgumentParser, flag: str, **options: Any) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from linker_spark.cli import commands
 from linker_spark.errors import LinkerError
-from linker_spark.progress import log
+from linker_spark.log import log
 
 
 def build_parser(kind: type[argparse.ArgumentParser] = argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -40,12 +40,12 @@ def main(argv: Sequence[str] | None = None, *, as_job: bool = False) -> int:
     logging.getLogger().addHandler(logging.NullHandler())  # else Py4J prints its tracebacks there
     try:
         if as_job:
-            from linker_spark.spark import get_spark
+            from linker_spark.runtime.spark import get_spark
 
             get_spark()  # YARN fails an application that never opens a session
         args.run(args)
     except Exception as error:
-        from linker_spark.spark_failures import describe_failure, is_spark_failure
+        from linker_spark.runtime.failures import describe_failure, is_spark_failure
 
         in_spark = is_spark_failure(error)
         if not in_spark and not isinstance(error, LinkerError | OSError):
@@ -69,7 +69,7 @@ def run_linker() -> None:
 
 
 def run_job(command: str) -> None:
-    from linker_spark.spark import get_spark, runs_locally
+    from linker_spark.runtime.spark import get_spark, runs_locally
 
     status = main([command, *sys.argv[1:]], as_job=True)
     if not status and not runs_locally(get_spark()):

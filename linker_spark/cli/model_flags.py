@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from linker_spark.cli import flags
-from linker_spark.evaluation import GITHUB
+from linker_spark.experiments import GITHUB
 from linker_spark.models.options import Option
 from linker_spark.models.registry import DEFAULT_METHOD, all_methods
 
@@ -105,7 +105,7 @@ def chosen_model(args: Namespace) -> "TrainedModel":
     if not args.overrides:
         return trained
     from linker_spark.models.training import with_overrides
-    from linker_spark.pairs import read_pairs
+    from linker_spark.pairs.files import read_pairs
 
     return with_overrides(trained, read_pairs(args.overrides, labelled=True))
 

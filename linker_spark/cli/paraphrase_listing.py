@@ -1,8 +1,8 @@
 """`linker show FOLDER PREDICATE`."""
 
 from linker_spark.cli.summaries import Section, render
-from linker_spark.paraphrases.lookup import paraphrases_of
-from linker_spark.storage import Place
+from linker_spark.io.storage import Place
+from linker_spark.text.paraphrases.lookup import paraphrases_of
 
 _SHOWN_RULES = 10
 

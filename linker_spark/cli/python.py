@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from linker_spark.cli.main import build_parser
 from linker_spark.errors import LinkerError
-from linker_spark.storage import listed
+from linker_spark.io.storage import listed
 
 
 class _Parser(argparse.ArgumentParser):

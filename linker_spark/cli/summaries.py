@@ -12,8 +12,8 @@ from typing import Any
 
 from linker_spark.graph.edge_types import edge_type_counts
 from linker_spark.graph.store import BUNDLED_WORDNET, open_graph
-from linker_spark.outputs import read_manifest
-from linker_spark.storage import Location, Place, locate
+from linker_spark.io.outputs import read_manifest
+from linker_spark.io.storage import Location, Place, locate
 
 _SHOWN_ROWS = 15
 _WIDEST_CELL = 100

@@ -10,9 +10,8 @@ from linker_spark import schemas
 from linker_spark.arrays import to_numpy
 from linker_spark.evaluation.scoring import Evaluation
 from linker_spark.evaluation.term_groups import scores_by_group
-from linker_spark.models.methods.whitelist import Whitelist
-from linker_spark.models.path_types import path_types
-from linker_spark.models.prediction import OVERRIDDEN, UNKNOWN_TERM, Answer
+from linker_spark.evidence.path_types import path_types
+from linker_spark.inference.predictor import OVERRIDDEN, UNKNOWN_TERM, Answer
 from linker_spark.models.whitelist.files import in_reading_order
 from linker_spark.models.whitelist.matching import (
     BLOCKED,
@@ -22,6 +21,7 @@ from linker_spark.models.whitelist.matching import (
     SHORTEST,
     TOO_LONG,
 )
+from linker_spark.models.whitelist.model import Whitelist
 
 NOT_COVERED = "Not covered: a term is unknown"
 NO_PATH = "No path joins the terms"

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from linker_spark.datasets import Dataset
 from linker_spark.errors import LinkerError
 from linker_spark.evaluation.scoring import Evaluation
-from linker_spark.metrics import classification_scores, threshold_counts
+from linker_spark.evidence.paths import Examples
+from linker_spark.evidence.sources import Sources
 from linker_spark.models.base import BINARY, Model
-from linker_spark.models.evidence import Examples
-from linker_spark.models.methods.manual import manual_whitelists
+from linker_spark.models.baselines.manual import manual_whitelists
 from linker_spark.models.options import BETA2
 from linker_spark.models.registry import find_method
-from linker_spark.models.sources import Sources
+from linker_spark.models.scores import classification_scores, threshold_counts
 from linker_spark.models.training import labelled_examples, prepare_training
-from linker_spark.progress import Progress
+from linker_spark.pairs.datasets import Dataset
+from linker_spark.runtime.progress import Progress
 
 Point = dict[str, Any]  # `precision`, `recall`, `f1`, and a `label` that says how to get it
 Curves = dict[str, list[Point]]

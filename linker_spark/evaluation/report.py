@@ -12,9 +12,9 @@ from linker_spark.evaluation.drawing import chart, draw_path
 from linker_spark.evaluation.markup import Markup, note, page, section, table, tag
 from linker_spark.evaluation.scoring import Evaluation
 from linker_spark.evaluation.term_groups import scores_by_group
-from linker_spark.models.methods.whitelist import MATCH, Whitelist
+from linker_spark.evidence.wording import readable_type
 from linker_spark.models.tuning import describe_scores
-from linker_spark.models.wording import readable_type
+from linker_spark.models.whitelist.model import MATCH, Whitelist
 
 _MOST_ROWS = 20_000
 _EXAMPLES = 3

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from linker_spark.metrics import classification_scores
-from linker_spark.models.evidence import Examples
-from linker_spark.models.prediction import Answer, Predictor, beside
+from linker_spark.evidence.paths import Examples
+from linker_spark.inference.predictor import Answer, Predictor, beside
+from linker_spark.models.scores import classification_scores
 from linker_spark.models.training import labelled_examples
-from linker_spark.pairs import PairFile
+from linker_spark.pairs.files import PairFile
 
 
 @dataclass(frozen=True)

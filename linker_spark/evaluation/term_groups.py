@@ -9,8 +9,8 @@ from linker_spark import schemas
 from linker_spark.arrays import to_numpy
 from linker_spark.evaluation.scoring import Evaluation
 from linker_spark.graph.senses import sense_counts
-from linker_spark.metrics import classification_scores
-from linker_spark.provenance import CORPUS
+from linker_spark.io.provenance import CORPUS
+from linker_spark.models.scores import classification_scores
 
 _RARE = 20  # mentions in the corpus
 _POLYSEMOUS = 5  # senses in WordNet

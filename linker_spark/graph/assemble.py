@@ -18,14 +18,14 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from linker_spark import schemas
-from linker_spark.dataframes import configured, from_arrow, sized_for
 from linker_spark.errors import LinkerError
 from linker_spark.graph.parts import EdgePart, NodePart, write_edge_part, write_node_part
-from linker_spark.outputs import Output
-from linker_spark.progress import Progress
-from linker_spark.resources.facts import MOST_EDGE_TYPES, Facts, check_edge_types
-from linker_spark.spark import reporting
-from linker_spark.storage import Location
+from linker_spark.io.outputs import Output
+from linker_spark.io.storage import Location
+from linker_spark.readers.facts import MOST_EDGE_TYPES, Facts, check_edge_types
+from linker_spark.runtime.dataframes import configured, from_arrow, sized_for
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import reporting
 
 ID_BITS = 64
 

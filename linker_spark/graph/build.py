@@ -11,16 +11,17 @@ from linker_spark.arrays import whole
 from linker_spark.errors import LinkerError
 from linker_spark.graph.assemble import NoEdgesError, assemble
 from linker_spark.graph.store import Graph, open_graph
-from linker_spark.outputs import Output, write_output
-from linker_spark.progress import Progress, log
-from linker_spark.provenance import GRAPH
-from linker_spark.resources import wordnet
-from linker_spark.resources.files import find_files
-from linker_spark.resources.reader import Inputs
-from linker_spark.resources.settings import ReadSettings
-from linker_spark.resources.staging import no_edges, stage
-from linker_spark.spark import get_spark, run_tasks
-from linker_spark.storage import Place, listed, locate
+from linker_spark.io.outputs import Output, write_output
+from linker_spark.io.provenance import GRAPH
+from linker_spark.io.storage import Place, listed, locate
+from linker_spark.log import log
+from linker_spark.readers.files import find_files
+from linker_spark.readers.formats import wordnet
+from linker_spark.readers.reader import Inputs
+from linker_spark.readers.settings import ReadSettings
+from linker_spark.readers.staging import no_edges, stage
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import get_spark, run_tasks
 from linker_spark.terms import normalise
 
 REJECTS = "rejected.jsonl"

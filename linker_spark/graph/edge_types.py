@@ -6,7 +6,7 @@ from typing import Any
 
 from linker_spark.errors import LinkerError
 from linker_spark.graph.store import Graph
-from linker_spark.resources.settings import matches
+from linker_spark.readers.settings import matches
 
 
 def find_edge_types(graph: Graph, patterns: Iterable[str], *, with_ended: bool) -> list[dict[str, Any]]:

@@ -11,16 +11,17 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from linker_spark import schemas
-from linker_spark.dataframes import from_arrow, written_out
 from linker_spark.errors import LinkerError
 from linker_spark.graph.assemble import assemble
 from linker_spark.graph.build import write_graph
-from linker_spark.graph.restate import described_edges, restate
 from linker_spark.graph.store import Graph, open_graph
-from linker_spark.progress import Progress, log
-from linker_spark.resources.facts import GIVEN_NAME, LABEL, NAMES, Facts, concept_edges
-from linker_spark.spark import get_spark
-from linker_spark.storage import Location, Place, locate
+from linker_spark.graph.to_facts import described_edges, restate
+from linker_spark.io.storage import Location, Place, locate
+from linker_spark.log import log
+from linker_spark.readers.facts import GIVEN_NAME, LABEL, NAMES, Facts, concept_edges
+from linker_spark.runtime.dataframes import from_arrow, written_out
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import get_spark
 from linker_spark.terms import normalise
 
 if TYPE_CHECKING:

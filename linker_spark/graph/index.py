@@ -14,8 +14,8 @@ from linker_spark.graph import dictionary
 from linker_spark.graph.adjacency import Adjacency
 from linker_spark.graph.index_writer import DESCRIPTION, INDEX_VERSION, TEXT_COLUMNS, write_index
 from linker_spark.graph.store import Graph
-from linker_spark.progress import log
-from linker_spark.storage import Location, cache_folder, locate
+from linker_spark.io.storage import Location, cache_folder, locate
+from linker_spark.log import log
 
 _KEPT_UNUSED_SECONDS = 14 * 24 * 3600
 

@@ -17,7 +17,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.graph import dictionary
 from linker_spark.graph.adjacency import Packing, both_ways, positions
 from linker_spark.graph.store import Graph
-from linker_spark.storage import Location, cache_folder
+from linker_spark.io.storage import Location, cache_folder
 
 INDEX_VERSION = 1
 DESCRIPTION = "index.json"

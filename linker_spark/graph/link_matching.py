@@ -8,8 +8,8 @@ from pyspark.sql import functions as F
 
 from linker_spark import schemas
 from linker_spark.graph.store import Graph
-from linker_spark.resources.settings import defaults
-from linker_spark.spark import get_spark
+from linker_spark.readers.settings import defaults
+from linker_spark.runtime.spark import get_spark
 
 UNKNOWN, AMBIGUOUS = "an end is in none of the graphs", "its ends fit several graphs"
 _YAGO_CLASS = r"^wordnet_.*_1(\d{8})$"

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from linker_spark import schemas
 from linker_spark.arrays import to_numpy, whole
-from linker_spark.storage import Location
+from linker_spark.io.storage import Location
 from linker_spark.terms import fold
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from linker_spark import schemas
 from linker_spark.arrays import from_numpy, to_numpy, whole
 from linker_spark.graph.store import Graph
-from linker_spark.resources.wordnet import TO_SENSE
+from linker_spark.readers.formats.wordnet import TO_SENSE
 
 
 class RankedSense(NamedTuple):

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from linker_spark import schemas
-from linker_spark.outputs import read_manifest
-from linker_spark.provenance import GRAPH, Resource
-from linker_spark.spark import runs_locally, spark_schema
-from linker_spark.storage import Location, Place, locate
+from linker_spark.io.outputs import read_manifest
+from linker_spark.io.provenance import GRAPH, Resource
+from linker_spark.io.storage import Location, Place, locate
+from linker_spark.runtime.spark import runs_locally, spark_schema
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -59,7 +59,7 @@ class Graph:
     def read(self, spark: "SparkSession", table: str) -> "DataFrame":
         """`nodes`, `edges` or `edge_types`."""
         if self.is_bundled and not runs_locally(spark):  # its files are on the driver alone
-            from linker_spark.dataframes import from_arrow
+            from linker_spark.runtime.dataframes import from_arrow
 
             return from_arrow(spark, (self.folder / table).read_table(_TABLES[table]))
         return spark.read.schema(spark_schema(_TABLES[table])).parquet((self.folder / table).spark_pattern)

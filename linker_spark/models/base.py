@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from linker_spark.errors import LinkerError
-from linker_spark.models.evidence import Evidence, Examples
+from linker_spark.evidence.paths import Evidence, Examples
+from linker_spark.evidence.sources import Sources
+from linker_spark.io.provenance import Resource
+from linker_spark.io.storage import Location
 from linker_spark.models.options import Option
-from linker_spark.models.sources import Sources
-from linker_spark.provenance import Resource
-from linker_spark.storage import Location
 
 BINARY = ["false", "true"]
 

@@ -1,14 +1,16 @@
-"""The methods, found by looking in `methods/`."""
+"""The methods, found by looking in each `model` module of `models/`, and in `baselines/`."""
 
 import importlib
 import inspect
 import pkgutil
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from linker_spark import models
 from linker_spark.errors import LinkerError
-from linker_spark.models import methods
+from linker_spark.models import baselines
 from linker_spark.models.base import Model
 
 DEFAULT_METHOD = "whitelist"
@@ -17,8 +19,10 @@ DEFAULT_METHOD = "whitelist"
 @cache
 def all_methods() -> dict[str, type[Model]]:
     found = {}
-    for module in pkgutil.iter_modules(methods.__path__, f"{methods.__name__}."):
-        for _, member in inspect.getmembers(importlib.import_module(module.name), inspect.isclass):
+    families = [f"{file.parent.name}.model" for file in Path(models.__file__).parent.glob("*/model.py")]
+    for name in [*families, *(f"baselines.{m.name}" for m in pkgutil.iter_modules(baselines.__path__))]:
+        module = importlib.import_module(f"{models.__name__}.{name}")
+        for _, member in inspect.getmembers(module, inspect.isclass):
             if issubclass(member, Model) and "method" in vars(member):
                 found[member.method] = member
     return dict(sorted(found.items()))

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from linker_spark.metrics import f_beta
+from linker_spark.evidence.paths import Evidence, Examples
+from linker_spark.io.storage import Location
 from linker_spark.models import tuning
 from linker_spark.models.base import Model, Training, Verdicts
-from linker_spark.models.evidence import Evidence, Examples
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION
-from linker_spark.storage import Location
+from linker_spark.models.scores import f_beta
 
 Gradient = Callable[[np.ndarray], np.ndarray]
 

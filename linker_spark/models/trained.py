@@ -4,15 +4,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from linker_spark.errors import LinkerError
+from linker_spark.evidence.sources import Source
+from linker_spark.io.outputs import FORMAT_VERSION, Output, read_manifest, write_output
+from linker_spark.io.provenance import Resource
+from linker_spark.io.storage import Location, Place, locate
 from linker_spark.models.base import BINARY, Model
-from linker_spark.models.methods.whitelist import Whitelist
 from linker_spark.models.registry import find_method
-from linker_spark.models.sources import Source
 from linker_spark.models.tuning import describe_scores
 from linker_spark.models.whitelist.files import WHITELIST_FILE, read_whitelist, ready_made
-from linker_spark.outputs import FORMAT_VERSION, Output, read_manifest, write_output
-from linker_spark.provenance import Resource
-from linker_spark.storage import Location, Place, locate
+from linker_spark.models.whitelist.model import Whitelist
 
 MODEL = "model"
 MODEL_FILE = "model.json"

@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from linker_spark.arrays import strings
 from linker_spark.errors import LinkerError
+from linker_spark.evidence.paths import Evidence, Examples, distinct, positions
+from linker_spark.evidence.sources import Sources
 from linker_spark.models.base import BINARY, Model, Training
-from linker_spark.models.evidence import Evidence, Examples, distinct, positions
 from linker_spark.models.registry import find_method, resolve_options
-from linker_spark.models.sources import Sources
 from linker_spark.models.trained import TrainedModel
-from linker_spark.pairs import PairFile
+from linker_spark.pairs.files import PairFile
 
 MOST_CLASSES = 1000
 

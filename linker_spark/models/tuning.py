@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from linker_spark.errors import LinkerError
-from linker_spark.metrics import f_beta, precision_interval, ratio, threshold_counts
+from linker_spark.evidence.paths import Examples
 from linker_spark.models.base import Training
-from linker_spark.models.evidence import Examples
+from linker_spark.models.scores import f_beta, precision_interval, ratio, threshold_counts
 
 FOLDS = 5
 

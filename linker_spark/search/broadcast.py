@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from linker_spark.arrays import from_numpy
 from linker_spark.graph.store import Graph
-from linker_spark.progress import Progress
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import get_spark, in_threads, local_cores, run_tasks
 from linker_spark.search.job import SearchJob
 from linker_spark.search.searcher import shared_searcher
 from linker_spark.search.stored import write_part
-from linker_spark.spark import get_spark, in_threads, local_cores, run_tasks
 
 _CHUNKS_PER_CORE_AND_REPORT = 16
 

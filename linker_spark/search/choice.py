@@ -9,9 +9,9 @@ import psutil
 from linker_spark.errors import LinkerError
 from linker_spark.graph.index_writer import MOST_NODES
 from linker_spark.graph.store import Graph
+from linker_spark.io.storage import cache_folder
+from linker_spark.runtime.spark import get_spark, local_cores, run_tasks
 from linker_spark.search.broadcast import chunk_size
-from linker_spark.spark import get_spark, local_cores, run_tasks
-from linker_spark.storage import cache_folder
 
 AUTO, JOINS, BROADCAST = "auto", "joins", "broadcast"
 _MOST_CHUNKS_IN_PLACE = 8  # about what starting Spark costs

@@ -6,15 +6,15 @@ from dataclasses import replace
 import pyarrow as pa
 
 from linker_spark.graph.store import Graph
-from linker_spark.progress import log
+from linker_spark.io.storage import Location
+from linker_spark.log import log
+from linker_spark.runtime.spark import get_spark, in_threads, runs_locally
 from linker_spark.search.broadcast import chunk_size, search_by_broadcast
 from linker_spark.search.choice import AUTO, JOINS, Choice, choose
 from linker_spark.search.job import SearchJob
 from linker_spark.search.searcher import shared_searcher
 from linker_spark.search.settings import Found, SearchSettings, Thinning, keep_all
 from linker_spark.search.stored import read_parts
-from linker_spark.spark import get_spark, in_threads, runs_locally
-from linker_spark.storage import Location
 
 
 def search_graph(

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from linker_spark.graph.store import Graph
+from linker_spark.io.storage import Location, not_shared
 from linker_spark.search.settings import SearchSettings
-from linker_spark.storage import Location, not_shared
 
 
 @dataclass(frozen=True)

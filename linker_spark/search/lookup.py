@@ -4,10 +4,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from linker_spark.dataframes import from_arrow
 from linker_spark.graph.store import Graph
+from linker_spark.runtime.dataframes import from_arrow
+from linker_spark.runtime.spark import get_spark
 from linker_spark.search.ends import CANDIDATES, Candidates
-from linker_spark.spark import get_spark
 
 
 def candidate_nodes(nodes: DataFrame, asked: DataFrame, exact_terms: bool) -> DataFrame:

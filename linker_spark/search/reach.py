@@ -7,13 +7,13 @@ import pyarrow as pa
 from numba import njit
 
 from linker_spark.graph.adjacency import Adjacency
-from linker_spark.search import frontiers
-from linker_spark.search.frontiers import Balls, X, make_balls
-from linker_spark.search.kernel import Queries
+from linker_spark.search.kernel import frontiers
+from linker_spark.search.kernel.edge_filter import Usable, make_usable, narrow, place
+from linker_spark.search.kernel.frontiers import Balls, X, make_balls
+from linker_spark.search.kernel.search import Queries
+from linker_spark.search.kernel.step_codes import FIRST, LAST
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
-from linker_spark.search.step_codes import FIRST, LAST
-from linker_spark.search.usable import Usable, make_usable, narrow, place
 
 _ROWS_PER_PIECE = 200_000
 

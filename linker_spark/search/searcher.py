@@ -9,11 +9,11 @@ import pyarrow as pa
 from linker_spark.graph.index import Index
 from linker_spark.graph.store import Graph
 from linker_spark.search.ends import Ends, find_ends
-from linker_spark.search.kernel import Kernel, Piece, Queries, make_rules
-from linker_spark.search.required import DoubledGraph
+from linker_spark.search.kernel.required import DoubledGraph
+from linker_spark.search.kernel.search import Kernel, Piece, Queries, make_rules
+from linker_spark.search.kernel.step_codes import StepCodes
 from linker_spark.search.settings import Found, SearchSettings, Thinning, keep_all
 from linker_spark.search.spelling import near_spellings
-from linker_spark.search.step_codes import StepCodes
 from linker_spark.search.tabulate import name_nodes, tabulate
 
 

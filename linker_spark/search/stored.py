@@ -1,17 +1,21 @@
 """A paths folder. It is cut into parts, and a pair's rows for one resource all lie in one part."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from linker_spark.outputs import Output, read_manifest
-from linker_spark.provenance import Resource
+from linker_spark.arrays import whole
+from linker_spark.graph.dictionary import text_buffers
+from linker_spark.io.outputs import Output, read_manifest
+from linker_spark.io.provenance import Resource
+from linker_spark.io.storage import Location, Place, locate
+from linker_spark.runtime.spark import in_threads
 from linker_spark.search.settings import FOUND_TABLES, NOTHING_FOUND, Found, Thinning, keep_all
-from linker_spark.spark import in_threads
-from linker_spark.storage import Location, Place, locate
 
 PATHS = "paths"
 _SUFFIX = ".parquet"
@@ -74,3 +78,11 @@ def describe(output: Output, resources: Sequence[Resource]) -> None:
         "paths": paths,
     }
     output.details["resources"] = [asdict(resource) for resource in resources]
+
+
+def pairs_fingerprint(pairs: pa.Table) -> str:
+    digest = hashlib.sha256()
+    for end in "xy":
+        for buffer in text_buffers(whole(pairs[end])):
+            digest.update(buffer.data)
+    return digest.hexdigest()[:16]

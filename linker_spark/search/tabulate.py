@@ -8,9 +8,9 @@ import pyarrow as pa
 from linker_spark import schemas
 from linker_spark.arrays import from_numpy, repeated, strings, to_numpy, whole
 from linker_spark.search.ends import Ends
-from linker_spark.search.kernel import Piece
+from linker_spark.search.kernel.search import Piece
+from linker_spark.search.kernel.step_codes import StepCodes
 from linker_spark.search.settings import Found
-from linker_spark.search.step_codes import StepCodes
 
 KeysAndNames = Callable[[np.ndarray], tuple[pa.Array, pa.Array]]
 

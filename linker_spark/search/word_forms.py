@@ -7,7 +7,7 @@ from functools import cache
 import pyarrow as pa
 
 from linker_spark.graph.store import BUNDLED_WORDNET, open_graph
-from linker_spark.resources import word_endings
+from linker_spark.readers import word_endings
 from linker_spark.search.settings import HEAD
 
 _MOST_HEAD_WORDS = 4

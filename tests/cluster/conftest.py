@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from linker_spark import s3
-from linker_spark.storage import locate
+from linker_spark.io import s3
+from linker_spark.io.storage import locate
 from tests.cluster.standalone import LOOPBACK, Cluster
 
 

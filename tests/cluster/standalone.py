@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from linker_spark.spark_properties import spark_home
+from linker_spark.io.spark_properties import spark_home
 
 CHECKOUT = Path(__file__).parents[2]
 LOOPBACK = "127.0.0.1"

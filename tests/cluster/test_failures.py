@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from linker_spark.pairs import distinct_pairs, read_pairs
-from linker_spark.search.extract import extract_paths
+from linker_spark.pairs.files import distinct_pairs, read_pairs
+from linker_spark.pipelines.extract_paths import extract_paths
 from linker_spark.search.stored import StoredPaths
 from tests.cluster.standalone import CHECKOUT, events, executors_used
 

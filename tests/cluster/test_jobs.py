@@ -8,12 +8,12 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from linker_spark import s3
-from linker_spark.outputs import read_manifest
-from linker_spark.pairs import read_pairs
-from linker_spark.storage import cache_folder
+from linker_spark.io import s3
+from linker_spark.io.outputs import read_manifest
+from linker_spark.io.storage import cache_folder
+from linker_spark.pairs.files import read_pairs
 from tests.cluster.standalone import CHECKOUT, executors_used
-from tests.ground.dying_storage import check_every_stop
+from tests.io.dying_storage import check_every_stop
 
 # Forty kinds, each with a parent and three items. An item is in its kind and in that kind's parent.
 TRIPLES = [

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from linker_spark.cli.submit.__main__ import submit
+from linker_spark.cli.submit import submit
 from linker_spark.errors import LinkerError
 from tests.cluster.standalone import CHECKOUT, LOOPBACK
 

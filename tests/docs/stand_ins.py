@@ -7,7 +7,7 @@ import shutil
 import zipfile
 
 from tests.docs.pages import ROOT
-from tests.resources.samples import LINE_FORMATS, WORDNET, entity, json_dump
+from tests.readers.samples import LINE_FORMATS, WORDNET, entity, json_dump
 
 EXAMPLES = ROOT / "linker_spark" / "data" / "examples" / "is-a"
 _ITEMS = [

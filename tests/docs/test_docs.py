@@ -6,10 +6,10 @@ import pytest
 
 from linker_spark import Predictor
 from linker_spark.cli.main import build_parser, main
-from linker_spark.cli.submit.__main__ import submit
-from linker_spark.evaluation import downloads
-from linker_spark.models.methods import hybrid
-from linker_spark.storage import locate
+from linker_spark.cli.submit import submit
+from linker_spark.experiments import downloads
+from linker_spark.io.storage import locate
+from linker_spark.models.hybrid import model as hybrid
 from tests.docs.pages import PAGES, ROOT, commands, python_blocks, text_of
 from tests.docs.stand_ins import write_stand_ins
 

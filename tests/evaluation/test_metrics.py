@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from linker_spark.metrics import classification_scores, precision_interval, threshold_counts
+from linker_spark.models.scores import classification_scores, precision_interval, threshold_counts
 
 
 @pytest.mark.parametrize(("true", "false"), [(0, 4), (9, 0), (85, 15)])

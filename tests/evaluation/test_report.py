@@ -4,8 +4,8 @@ import pytest
 
 from linker_spark.evaluation.analysis import type_effects
 from linker_spark.evaluation.scoring import evaluate
-from linker_spark.models.prediction import Predictor
-from linker_spark.pairs import read_pairs
+from linker_spark.inference.predictor import Predictor
+from linker_spark.pairs.files import read_pairs
 from tests.models.zoo import linker, read_json, write_rows
 from tests.search.small_graphs import Facts
 

@@ -10,10 +10,10 @@ from linker_spark.errors import LinkerError
 from linker_spark.graph import assemble
 from linker_spark.graph.build import build_graph
 from linker_spark.graph.store import open_graph
-from linker_spark.resources import pieces, staging
-from linker_spark.resources.settings import ReadSettings
-from tests.resources.reading import build_text, stored_edges, stored_nodes, write
-from tests.resources.samples import WORDNET
+from linker_spark.readers import pieces, staging
+from linker_spark.readers.settings import ReadSettings
+from tests.readers.reading import build_text, stored_edges, stored_nodes, write
+from tests.readers.samples import WORDNET
 
 
 def random_triples(seed, nodes=150, edges=400):
@@ -96,7 +96,7 @@ def test_ids_and_fingerprint_depend_on_the_facts_alone(spark, tmp_path, monkeypa
     triples = random_triples(1)
     first = build_text(tmp_path / "a", "triples", as_text(triples))
     other = build_text(tmp_path / "c", "triples", as_text([*triples[1:], triples[0][::-1]]))
-    monkeypatch.setattr("linker_spark.dataframes._ROWS_PER_TASK", 150)
+    monkeypatch.setattr("linker_spark.runtime.dataframes._ROWS_PER_TASK", 150)
     monkeypatch.setattr(pieces, "PIECE_BYTES", 2000)
     monkeypatch.setattr(staging, "IN_PLACE_BYTES", 0)
     second = build_text(tmp_path / "b", "triples", as_text(triples[::-1] + triples[:50]))

@@ -7,7 +7,7 @@ from linker_spark.graph.frames import from_graphframe, load_graphframes, to_grap
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
 from tests.graph.test_build import as_text, random_triples, with_labels
-from tests.resources.reading import build_text, stored_edges
+from tests.readers.reading import build_text, stored_edges
 
 pytest.importorskip("graphframes")
 pytestmark = [pytest.mark.graphframes, pytest.mark.slow]

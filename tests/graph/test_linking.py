@@ -5,15 +5,15 @@ import pytest
 from linker_spark.cli.main import main
 from linker_spark.errors import LinkerError
 from linker_spark.graph.link_matching import AMBIGUOUS, UNKNOWN, match_links
-from linker_spark.graph.linking import link_graphs
 from linker_spark.graph.store import open_graph
-from linker_spark.models.prediction import Predictor
-from linker_spark.progress import Progress
-from linker_spark.resources.files import find_files
-from linker_spark.resources.reader import Inputs
-from linker_spark.resources.settings import MAPPINGS, ReadSettings
-from linker_spark.resources.staging import stage
-from linker_spark.storage import locate
+from linker_spark.inference.predictor import Predictor
+from linker_spark.io.storage import locate
+from linker_spark.pipelines.link_graphs import link_graphs
+from linker_spark.readers.files import find_files
+from linker_spark.readers.reader import Inputs
+from linker_spark.readers.settings import MAPPINGS, ReadSettings
+from linker_spark.readers.staging import stage
+from linker_spark.runtime.progress import Progress
 from tests.search.small_graphs import Facts
 
 pytestmark = pytest.mark.slow

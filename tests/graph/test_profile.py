@@ -4,9 +4,9 @@ import networkx as nx
 import pytest
 
 from linker_spark.cli.main import main
-from linker_spark.search import profile as profiling
+from linker_spark.pipelines import profile_graph as profiling
 from tests.graph.test_build import as_text, random_triples, with_labels
-from tests.resources.reading import build_text, write
+from tests.readers.reading import build_text, write
 
 TRIPLES = random_triples(3, nodes=40, edges=36)
 REFERENCE = nx.MultiGraph((src, dst) for src, _, dst in with_labels(TRIPLES) if src != dst)

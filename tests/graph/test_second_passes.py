@@ -4,14 +4,14 @@ import pyarrow as pa
 import pytest
 
 from linker_spark.graph.build import build_graph
-from linker_spark.models.prediction import Predictor
+from linker_spark.inference.predictor import Predictor
 from linker_spark.models.trained import load_model
-from linker_spark.resources.settings import ReadSettings
+from linker_spark.readers.settings import ReadSettings
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
 from linker_spark.terms import normalise
-from tests.resources.reading import build_text, stored_edges, write
-from tests.resources.samples import ITEMS, RDFS_LABEL, dbpedia, freebase, json_dump, truthy_dump
+from tests.readers.reading import build_text, stored_edges, write
+from tests.readers.samples import ITEMS, RDFS_LABEL, dbpedia, freebase, json_dump, truthy_dump
 
 FREEBASE = freebase(
     'm.0a type.object.name "Ada"@en',

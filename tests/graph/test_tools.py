@@ -9,9 +9,9 @@ import pytest
 
 from linker_spark.cli.main import main
 from linker_spark.graph.store import open_graph
-from linker_spark.pairs import read_pairs
+from linker_spark.pairs.files import read_pairs
 from tests.graph.test_build import as_text, random_triples, with_labels
-from tests.resources.reading import build_text, stored_edges, write
+from tests.readers.reading import build_text, stored_edges, write
 
 TRIPLES = random_triples(2, nodes=120, edges=150)
 

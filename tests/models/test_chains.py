@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from linker_spark.evaluation.scoring import evaluate
+from linker_spark.evidence.sources import open_sources
+from linker_spark.inference.predictor import Predictor
 from linker_spark.models.hybrid.chains import Links
-from linker_spark.models.prediction import Predictor
-from linker_spark.models.sources import open_sources
 from linker_spark.models.training import train_model
 from tests.models.zoo import labelled
 from tests.search.small_graphs import Facts, pair_table

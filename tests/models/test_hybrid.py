@@ -3,25 +3,25 @@ import random
 import numpy as np
 import pytest
 
-from linker_spark.corpus.extract import extract_text_paths
-from linker_spark.corpus.store import Corpus
 from linker_spark.errors import LinkerError
-from linker_spark.evaluation.experiments.hybrid import calibration_error
 from linker_spark.evaluation.scoring import evaluate
-from linker_spark.extras import MissingExtraError
-from linker_spark.models.evidence import Evidence
+from linker_spark.evidence.paths import Evidence
+from linker_spark.evidence.sources import default_sources, open_sources
+from linker_spark.experiments.kinds.hybrid import calibration_error
+from linker_spark.inference.predictor import Predictor
+from linker_spark.io.storage import locate
 from linker_spark.models.hybrid import classifier, reader, regression, routes
+from linker_spark.models.hybrid import model as hybrid
 from linker_spark.models.hybrid.inputs import TermInputs
 from linker_spark.models.hybrid.kernels import Kernels
-from linker_spark.models.methods import hybrid
-from linker_spark.models.prediction import Predictor
-from linker_spark.models.sources import default_sources, open_sources
 from linker_spark.models.training import train_model
-from linker_spark.pairs import distinct_pairs
-from linker_spark.storage import locate
-from tests.corpus.parsed_text import conllu
+from linker_spark.pairs.files import distinct_pairs
+from linker_spark.runtime.extras import MissingExtraError
+from linker_spark.text.corpus.extract import extract_text_paths
+from linker_spark.text.corpus.store import Corpus
 from tests.models.zoo import labelled, linker
 from tests.search.small_graphs import Facts, pair_table
+from tests.text.corpus.parsed_text import conllu
 
 PATHS_ALONE = ("--method", "hybrid", "--vectors", "none", "--reader", "none")
 
@@ -192,7 +192,7 @@ def test_without_the_text_extra_it_learns_from_paths_alone(zoo, tmp_path, monkey
         raise MissingExtraError("no torch")
 
     monkeypatch.setattr(reader, "load_reader", missing)
-    monkeypatch.setattr("linker_spark.vectors.load_vectors", missing)
+    monkeypatch.setattr("linker_spark.text.vectors.load_vectors", missing)
     assert zoo.train(tmp_path / "model", "--method", "hybrid") == 0
     assert "A hybrid of zoo, true from" in capsys.readouterr().out
     assert zoo.train(tmp_path / "asked", "--method", "hybrid", "--reader", "some/model") == 1

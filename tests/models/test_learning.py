@@ -5,12 +5,12 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from linker_spark.datasets import open_dataset
 from linker_spark.errors import LinkerError
-from linker_spark.models.prediction import Predictor
-from linker_spark.models.sources import open_sources
+from linker_spark.evidence.sources import open_sources
+from linker_spark.inference.predictor import Predictor
 from linker_spark.models.training import train_model
 from linker_spark.models.whitelist import data
+from linker_spark.pairs.datasets import open_dataset
 from tests.models.zoo import IS_A, edge_types, labelled
 from tests.search.small_graphs import Facts, random_facts, random_pairs, reference_paths
 

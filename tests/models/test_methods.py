@@ -13,21 +13,21 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from linker_spark import schemas
-from linker_spark.datasets import open_dataset
 from linker_spark.errors import LinkerError
 from linker_spark.evaluation.report import render_report
 from linker_spark.evaluation.scoring import evaluate
+from linker_spark.evidence.sources import open_sources
 from linker_spark.graph.store import open_graph
+from linker_spark.inference.predictor import Predictor
+from linker_spark.io.storage import locate
 from linker_spark.models import registry
 from linker_spark.models.base import Model, Verdicts
-from linker_spark.models.methods.weighted import PathDesign, Weighted
-from linker_spark.models.prediction import Predictor
+from linker_spark.models.baselines.taxonomy import wordnet_taxonomy
+from linker_spark.models.baselines.weighted import PathDesign, Weighted
 from linker_spark.models.smooth_f import LinearDesign, smoothed_f
-from linker_spark.models.sources import open_sources
-from linker_spark.models.taxonomy import wordnet_taxonomy
 from linker_spark.models.trained import load_model
 from linker_spark.models.training import prepare_training, train_model
-from linker_spark.storage import locate
+from linker_spark.pairs.datasets import open_dataset
 from tests.models.zoo import GROUPS, group_rows, labelled, linker, write_rows
 
 

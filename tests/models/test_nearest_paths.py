@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from linker_spark.models.evidence import Evidence
-from linker_spark.models.sources import open_sources
+from linker_spark.evidence.paths import Evidence
+from linker_spark.evidence.sources import open_sources
+from linker_spark.io.storage import locate
 from linker_spark.models.whitelist.matching import Matcher
 from linker_spark.search import dispatch
-from linker_spark.storage import locate
 from tests.models.zoo import edge_types
 from tests.search.small_graphs import pair_table, random_facts, random_pairs
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linker_spark import schemas
-from linker_spark.models.path_types import path_types
+from linker_spark.evidence.path_types import path_types
 from linker_spark.models.whitelist.path_sets import PathSets
 from linker_spark.models.whitelist.reduction import reduce
 from linker_spark.steps import SAME_CONCEPT

@@ -6,13 +6,13 @@ import pytest
 
 from linker_spark.errors import LinkerError
 from linker_spark.evaluation.curves import baseline_curves
+from linker_spark.evidence.sources import Source, default_sources
+from linker_spark.inference.predictor import Predictor
 from linker_spark.models.base import BINARY
-from linker_spark.models.methods.whitelist import Whitelist
-from linker_spark.models.prediction import Predictor
-from linker_spark.models.sources import Source, default_sources
 from linker_spark.models.trained import TrainedModel
 from linker_spark.models.training import labelled_examples
-from linker_spark.search import required
+from linker_spark.models.whitelist.model import Whitelist
+from linker_spark.search.kernel import required
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
 from tests.models.zoo import GROUPS, labelled, linker, write_rows

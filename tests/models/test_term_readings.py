@@ -1,12 +1,12 @@
 import pytest
 
+from linker_spark.io.storage import locate
 from linker_spark.search.dispatch import search_graph
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import BASE, HEAD, WRITTEN, SearchSettings
-from linker_spark.storage import locate
 from tests.models.zoo import linker, read_json, write_rows
-from tests.resources.reading import read, read_text, write
-from tests.resources.samples import WORDNET
+from tests.readers.reading import read, read_text, write
+from tests.readers.samples import WORDNET
 from tests.search.small_graphs import Facts, pair_table, sorted_rows
 
 TERMS = ["goose", "box", "star", "pop star", "king", "glass", "glasses", "bake", "thing"]

@@ -7,21 +7,21 @@ import pyarrow as pa
 import pytest
 
 from linker_spark.cli.main import main
-from linker_spark.corpus.extract import extract_text_paths
-from linker_spark.corpus.store import Corpus
-from linker_spark.datasets import open_dataset
 from linker_spark.errors import LinkerError
 from linker_spark.evaluation.scoring import evaluate
-from linker_spark.models.evidence import Evidence
-from linker_spark.models.methods.text import LexNet
-from linker_spark.models.prediction import Predictor
-from linker_spark.models.sources import default_sources, open_sources
+from linker_spark.evidence.paths import Evidence
+from linker_spark.evidence.sources import default_sources, open_sources
+from linker_spark.inference.predictor import Predictor
+from linker_spark.io.storage import locate
+from linker_spark.models.text.model import LexNet
 from linker_spark.models.text.negation import NEGATED, OPPOSED, PLAIN, negations
 from linker_spark.models.text.snow import features_of
 from linker_spark.models.training import train_model
-from linker_spark.pairs import distinct_pairs, from_table, read_pairs
-from linker_spark.storage import locate
-from tests.corpus.parsed_text import SUCH_AS, conllu, pair_table
+from linker_spark.pairs.datasets import open_dataset
+from linker_spark.pairs.files import distinct_pairs, from_table, read_pairs
+from linker_spark.text.corpus.extract import extract_text_paths
+from linker_spark.text.corpus.store import Corpus
+from tests.text.corpus.parsed_text import SUCH_AS, conllu, pair_table
 
 VERBS = {"is": "be", "has": "have"}
 

@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 
 from linker_spark.cli.main import main
-from linker_spark.pairs import from_table
+from linker_spark.pairs.files import from_table
 from tests.search.small_graphs import Facts
 
 GROUPS = range(12)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from linker_spark import schemas
 from linker_spark.graph.index_writer import write_index
 from linker_spark.graph.store import Graph, open_graph
-from linker_spark.outputs import write_output
+from linker_spark.io.outputs import write_output
 
 NAMING = ("alias", "label")
 

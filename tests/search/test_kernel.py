@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linker_spark.graph.adjacency import build_adjacency
-from linker_spark.search import usable
+from linker_spark.search.kernel import edge_filter as usable
+from linker_spark.search.kernel.step_codes import ANYWHERE
 from linker_spark.search.layers import accepted_paths
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
-from linker_spark.search.step_codes import ANYWHERE
 from tests.search.small_graphs import (
     Facts,
     check_against_reference,

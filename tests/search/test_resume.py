@@ -3,8 +3,8 @@ import random
 import pytest
 
 from linker_spark.errors import LinkerError
+from linker_spark.pipelines.extract_paths import extract_paths
 from linker_spark.search import broadcast
-from linker_spark.search.extract import extract_paths
 from linker_spark.search.joins import rounds
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 import pytest
 
+from linker_spark.io.storage import locate
+from linker_spark.runtime.spark import local_cores
 from linker_spark.search.choice import Host, choose, choose_by_size
 from linker_spark.search.dispatch import search_graph
 from linker_spark.search.job import SearchJob
@@ -13,8 +15,6 @@ from linker_spark.search.joins.rounds import search_by_joins
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
 from linker_spark.search.stored import read_parts
-from linker_spark.spark import local_cores
-from linker_spark.storage import locate
 from tests.search.small_graphs import (
     Facts,
     check_against_reference,

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli.flags import add_graph_output, add_properties, add_repeatable
-from linker_spark.resources.settings import FORMATS, ReadSettings
+from linker_spark.readers.settings import FORMATS, ReadSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:

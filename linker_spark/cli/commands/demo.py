@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from linker_spark.progress import log
+from linker_spark.log import log
 
 _EXAMPLES = Path(__file__).parents[2] / "data" / "examples"
 _QUESTIONS = {
@@ -23,17 +23,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.datasets import open_dataset
-    from linker_spark.evaluation import jobs
     from linker_spark.evaluation.scoring import describe_metrics
-    from linker_spark.models.prediction import Predictor
-    from linker_spark.storage import locate
+    from linker_spark.inference.predictor import Predictor
+    from linker_spark.io.storage import locate
+    from linker_spark.pairs.datasets import open_dataset
+    from linker_spark.pipelines.evaluate import EVALUATION, REPORT_FILE
+    from linker_spark.pipelines.run import run as run_all
 
     log.setLevel(logging.WARNING)  # every step takes a moment, and progress would bury the results
     for relation, questions in _QUESTIONS.items():
         print(f"== {relation} ==", flush=True)
         folder = locate(args.output) / relation
-        trained, metrics = jobs.run(
+        trained, metrics = run_all(
             open_dataset(_EXAMPLES / relation),
             folder,
             title=relation,
@@ -44,5 +45,5 @@ def run(args: Namespace) -> None:
         predictor = Predictor(trained)
         print(*trained.describe(), f"Test {describe_metrics(metrics)}", "", sep="\n")
         print(*(predictor.explain(x, y) for x, y in questions), sep="\n")
-        print(f"\nReport: {args.output}/{relation}/{jobs.EVALUATION}/{jobs.REPORT_FILE}\n", flush=True)
+        print(f"\nReport: {args.output}/{relation}/{EVALUATION}/{REPORT_FILE}\n", flush=True)
     print(f"Ask your own: linker explain --model {args.output}/is-a/model violin instrument")

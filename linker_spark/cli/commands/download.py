@@ -13,8 +13,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.evaluation.downloads import catalogue, default_data_folder, download
-    from linker_spark.storage import locate
+    from linker_spark.experiments.downloads import catalogue, default_data_folder, download
+    from linker_spark.io.storage import locate
 
     if args.list:
         for name, entry in catalogue().items():

@@ -13,10 +13,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.evaluation.jobs import REPORT_FILE, evaluate_to_folder, read_curves
     from linker_spark.evaluation.scoring import describe_metrics
-    from linker_spark.pairs import read_pairs
-    from linker_spark.storage import locate
+    from linker_spark.io.storage import locate
+    from linker_spark.pairs.files import read_pairs
+    from linker_spark.pipelines.evaluate import REPORT_FILE, evaluate_to_folder
+    from linker_spark.pipelines.sweep import read_curves
 
     metrics = evaluate_to_folder(
         model_flags.chosen_model(args),

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli import flags, model_flags
-from linker_spark.models.expansion import FORMATS
+from linker_spark.inference.expansion import FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,8 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.models.expansion.job import expand
-    from linker_spark.term_files import read_terms
+    from linker_spark.io.term_files import read_terms
+    from linker_spark.pipelines.expand import expand
 
     terms = [*args.term, *read_terms(args.terms).to_pylist()] if args.terms else args.term or None
     pairs = expand(

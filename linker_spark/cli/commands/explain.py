@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.models.prediction import Predictor
+    from linker_spark.inference.predictor import Predictor
 
     predictor = Predictor(model_flags.chosen_model(args), **model_flags.source_keywords(args))
     explanation = predictor.explain(args.x, args.y, args.context)

@@ -14,8 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from linker_spark.graph.store import BUNDLED_WORDNET
-    from linker_spark.pairs import distinct_pairs, read_pairs
-    from linker_spark.search.extract import extract_paths
+    from linker_spark.pairs.files import distinct_pairs, read_pairs
+    from linker_spark.pipelines.extract_paths import extract_paths
     from linker_spark.search.settings import SearchSettings
 
     stored = extract_paths(

@@ -4,8 +4,8 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli.flags import add_output, add_repeatable, add_spacy_model
-from linker_spark.corpus.settings import TextSettings
 from linker_spark.errors import LinkerError
+from linker_spark.text.corpus.settings import TextSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,9 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.corpus.extract import extract_text_paths
-    from linker_spark.corpus.store import Corpus
-    from linker_spark.pairs import distinct_pairs, read_pairs
+    from linker_spark.pairs.files import distinct_pairs, read_pairs
+    from linker_spark.text.corpus.extract import extract_text_paths
+    from linker_spark.text.corpus.store import Corpus
 
     # A model saves this, and may be used from another working directory.
     model = os.path.abspath(args.spacy_model) if os.path.isdir(args.spacy_model) else args.spacy_model
@@ -51,7 +51,7 @@ def run(args: Namespace) -> None:
     corpus = Corpus.open(args.corpus, args.name)
     scoring = {name: value for name in ("rank", "min_count") if (value := getattr(args, name)) is not None}
     if not args.pairs:
-        from linker_spark.corpus.harvest import harvest_is_a
+        from linker_spark.text.corpus.harvest import harvest_is_a
 
         manifest = harvest_is_a(corpus, args.output, settings=settings, overwrite=args.overwrite, **scoring)
         print(f"{manifest['counts']['triples']:,} is-a triples in {args.output.rstrip('/')}/triples")

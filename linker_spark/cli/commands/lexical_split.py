@@ -14,8 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.pairs import read_pairs
-    from linker_spark.splits import write_lexical_split
+    from linker_spark.pairs.files import read_pairs
+    from linker_spark.pairs.splits import write_lexical_split
 
     file = read_pairs(args.pairs, labelled=True)
     rows = write_lexical_split(file, args.output, seed=args.seed, overwrite=args.overwrite)

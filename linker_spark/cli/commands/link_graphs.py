@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.graph.linking import link_graphs
+    from linker_spark.pipelines.link_graphs import link_graphs
 
     graph = link_graphs(
         args.graph,

@@ -24,8 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from linker_spark.cli.summaries import summarise
     from linker_spark.graph.store import open_graph
-    from linker_spark.search.distant_labels import Recipe, make_dataset
-    from linker_spark.storage import locate
+    from linker_spark.io.storage import locate
+    from linker_spark.pipelines.make_dataset import Recipe, make_dataset
 
     recipe = Recipe(args.edge_types, args.reversed_edge_types, args.positives, args.negatives, args.seed)
     make_dataset(open_graph(args.graph), args.output, recipe, overwrite=args.overwrite)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli.flags import add_repeatable, add_spacy_model
-from linker_spark.paraphrases.settings import DATE_ORDERS, SCORES, NewsColumns
+from linker_spark.text.paraphrases.settings import DATE_ORDERS, SCORES, NewsColumns
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.paraphrases.mine import mine_paraphrases
+    from linker_spark.pipelines.mine_paraphrases import mine_paraphrases
 
     counts = mine_paraphrases(
         args.input,

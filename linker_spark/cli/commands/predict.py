@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.models.jobs import predict
+    from linker_spark.pipelines.predict import predict
 
     model, sources = model_flags.chosen_model(args), model_flags.source_keywords(args)
     counts = predict(

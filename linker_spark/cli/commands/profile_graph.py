@@ -14,9 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from linker_spark.cli.summaries import summarise
     from linker_spark.graph.store import open_graph
-    from linker_spark.pairs import distinct_pairs, read_pairs
-    from linker_spark.search.profile import profile_graph
-    from linker_spark.storage import locate
+    from linker_spark.io.storage import locate
+    from linker_spark.pairs.files import distinct_pairs, read_pairs
+    from linker_spark.pipelines.profile_graph import profile_graph
 
     pairs = distinct_pairs(map(read_pairs, args.pairs)) if args.pairs else None
     profile_graph(open_graph(args.graph), args.output, pairs=pairs, overwrite=args.overwrite)

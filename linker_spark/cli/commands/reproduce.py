@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.evaluation.reproduce import reproduce
+    from linker_spark.experiments.reproduce import reproduce
 
     reproduce(
         args.config,

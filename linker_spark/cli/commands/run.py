@@ -16,13 +16,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.datasets import open_dataset
-    from linker_spark.evaluation import jobs
     from linker_spark.evaluation.scoring import describe_metrics
+    from linker_spark.io.storage import locate
+    from linker_spark.pairs.datasets import open_dataset
+    from linker_spark.pipelines.evaluate import EVALUATION, REPORT_FILE
+    from linker_spark.pipelines.run import run as run_all
     from linker_spark.search.settings import SearchSettings
-    from linker_spark.storage import locate
 
-    trained, metrics = jobs.run(
+    trained, metrics = run_all(
         open_dataset(args.dataset, args.seed),
         args.output,
         title=locate(args.dataset).name,
@@ -39,7 +40,7 @@ def run(args: Namespace) -> None:
     else:
         print(
             f"Test {describe_metrics(metrics)}",
-            f"Report: {folder / jobs.EVALUATION / jobs.REPORT_FILE}",
+            f"Report: {folder / EVALUATION / REPORT_FILE}",
             sep="\n",
         )
     print(f"Model: {folder / 'model'}")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli.flags import add_graph_output, add_properties, add_repeatable
 from linker_spark.errors import LinkerError
-from linker_spark.progress import log
+from linker_spark.log import log
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,11 +26,11 @@ def run(args: Namespace) -> None:
     import pyarrow as pa
 
     from linker_spark.graph.store import open_graph
-    from linker_spark.graph.subgraph import Cut, cut_graph, wanted_types
-    from linker_spark.pairs import read_pairs
+    from linker_spark.io.term_files import read_terms
+    from linker_spark.pairs.files import read_pairs
+    from linker_spark.pipelines.subgraph import Cut, cut_graph, wanted_types
     from linker_spark.search.ends import nodes_of_queries
     from linker_spark.search.lookup import spark_candidates
-    from linker_spark.term_files import read_terms
     from linker_spark.terms import normalise_queries
 
     graph = open_graph(args.graph)

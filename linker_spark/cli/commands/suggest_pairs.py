@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.models.suggestion import suggest_to_folder
+    from linker_spark.inference.suggestion import suggest_to_folder
 
     count = suggest_to_folder(
         args.pairs,

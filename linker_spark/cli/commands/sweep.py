@@ -21,9 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.datasets import open_dataset
-    from linker_spark.evaluation.jobs import REPORT_FILE, sweep_to_folder
-    from linker_spark.storage import locate
+    from linker_spark.io.storage import locate
+    from linker_spark.pairs.datasets import open_dataset
+    from linker_spark.pipelines.evaluate import REPORT_FILE
+    from linker_spark.pipelines.sweep import sweep_to_folder
 
     given = model_flags.method_options(args)
     methods = {

@@ -16,8 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.datasets import open_dataset
-    from linker_spark.models.jobs import train
+    from linker_spark.pairs.datasets import open_dataset
+    from linker_spark.pipelines.train import train
 
     trained = train(
         args.paths,

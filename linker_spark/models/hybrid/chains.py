@@ -14,7 +14,7 @@ import pyarrow as pa
 from scipy.special import xlogy
 
 from linker_spark.arrays import strings, to_numpy, whole
-from linker_spark.models.evidence import positions
+from linker_spark.evidence.paths import positions
 from linker_spark.models.hybrid.calibration import Calibration
 from linker_spark.search.ends import encode_queries
 from linker_spark.steps import backward, forward

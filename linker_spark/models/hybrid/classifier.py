@@ -8,14 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from linker_spark.models.evidence import Evidence, Examples, pair_keys, positions
+from linker_spark.evidence.paths import Evidence, Examples, pair_keys, positions
 from linker_spark.models.hybrid.calibration import Calibration
 from linker_spark.models.hybrid.chains import ChainModel
+from linker_spark.models.hybrid.feature_lift import Leanings
 from linker_spark.models.hybrid.inputs import Inputs, PathEncoding, ReadingEncoding, TermEncoding
-from linker_spark.models.hybrid.leanings import Leanings
 from linker_spark.models.hybrid.regression import Regression, Scores
 from linker_spark.models.hybrid.routes import Findings, gather
-from linker_spark.spark import run_tasks
+from linker_spark.runtime.spark import run_tasks
 
 _PAIRS_PER_TASK = 5000
 _MOST_IN_PLACE = 20_000

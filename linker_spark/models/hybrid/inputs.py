@@ -12,9 +12,9 @@ from scipy import sparse
 from linker_spark.arrays import to_numpy
 from linker_spark.models.hybrid import path_features, reader
 from linker_spark.models.hybrid.routes import Findings
-from linker_spark.progress import Progress
+from linker_spark.runtime.progress import Progress
 from linker_spark.search.ends import encode_queries
-from linker_spark.vectors import load_vectors
+from linker_spark.text.vectors import load_vectors
 
 _MOST_FEATURES = 20_000
 _LARGEST_MEASURE = 6  # in standard deviations

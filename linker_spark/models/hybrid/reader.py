@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from linker_spark.errors import LinkerError
-from linker_spark.extras import import_text_extra
-from linker_spark.storage import locate
+from linker_spark.io.storage import locate
+from linker_spark.runtime.extras import import_text_extra
 
 # A premise and a hypothesis. Only the states behind the verdict are read, so they serve any relation.
 QUESTIONS = ("There is {x}. | There is {y}.", "{X}. | {X} is a {y}.")

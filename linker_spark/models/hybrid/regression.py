@@ -14,7 +14,7 @@ from scipy.linalg import cho_solve, cholesky, lapack
 from linker_spark.models.hybrid.inputs import Inputs, TermInputs
 from linker_spark.models.hybrid.kernels import Kernels
 from linker_spark.models.hybrid.partitions import SHARES_OF_X, Partition
-from linker_spark.progress import Progress
+from linker_spark.runtime.progress import Progress
 
 MOST_IN_ONE_BLOCK = 10_000
 BLOCK_ROWS = 6000  # when there are more than that

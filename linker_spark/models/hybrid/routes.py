@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from linker_spark import schemas
 from linker_spark.arrays import scalar, strings
+from linker_spark.evidence.paths import Evidence
 from linker_spark.graph.sense_ranks import RankedSense, sense_ranks
-from linker_spark.models.evidence import Evidence
-from linker_spark.resources.glosses import GLOSS
-from linker_spark.resources.wordnet import TO_SENSE
+from linker_spark.readers.formats.wordnet import TO_SENSE
+from linker_spark.readers.glosses import GLOSS
 from linker_spark.search.settings import HEAD, LONGEST_PATH, Found
 from linker_spark.search.word_forms import base_forms
 from linker_spark.steps import FIRST_MARK, LAST_MARK, SAME_CONCEPT, SAME_TERM, backward, forward, marked

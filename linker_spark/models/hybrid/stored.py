@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from linker_spark.errors import LinkerError
+from linker_spark.io.storage import Location
 from linker_spark.models.hybrid import inputs
 from linker_spark.models.hybrid.calibration import Calibration
 from linker_spark.models.hybrid.chains import ChainModel, Links
 from linker_spark.models.hybrid.classifier import Classifier
-from linker_spark.models.hybrid.leanings import Leanings
+from linker_spark.models.hybrid.feature_lift import Leanings
 from linker_spark.models.hybrid.partitions import Partition
 from linker_spark.models.hybrid.regression import Block, Regression
-from linker_spark.storage import Location
 
 LAYOUT_FILE, ARRAYS_FILE = "hybrid.json", "hybrid.npz"
 # These names, and the classes' fields, are the stored format.

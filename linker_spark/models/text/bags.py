@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from linker_spark.arrays import whole
-from linker_spark.corpus.nodes import Steps, in_words
-from linker_spark.models.evidence import Evidence, Examples, first_of_each_pair
+from linker_spark.evidence.paths import Evidence, Examples, first_of_each_pair
+from linker_spark.text.corpus.nodes import Steps, in_words
 
 _BAGS: "WeakKeyDictionary[Evidence, PathBags]" = WeakKeyDictionary()
 _TOP_PATHS = 15

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linker_spark.models.evidence import Examples
+from linker_spark.evidence.paths import Examples
 from linker_spark.models.text.inputs import DEVICE, tensor
-from linker_spark.progress import Progress
+from linker_spark.runtime.progress import Progress
 
 _FEWEST_STEPS = 200  # a small dataset gets more epochs
 _WEIGHT_DECAY = 0.05

@@ -10,12 +10,12 @@ from scipy import sparse
 from torch import Tensor
 
 from linker_spark.arrays import whole
-from linker_spark.corpus.nodes import X, Y
-from linker_spark.models.evidence import Evidence
+from linker_spark.evidence.paths import Evidence
 from linker_spark.models.text.bags import PathBags
 from linker_spark.models.text.layout import NEGATION, PHRASE, Layout, numbers
 from linker_spark.models.text.negation import OPPOSED, negations
-from linker_spark.vectors import load_vectors
+from linker_spark.text.corpus.nodes import X, Y
+from linker_spark.text.vectors import load_vectors
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 NEGATION_STATES = OPPOSED + 1

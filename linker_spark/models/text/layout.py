@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linker_spark.corpus.nodes import Node, Steps, read_node
-from linker_spark.models.evidence import Examples
+from linker_spark.evidence.paths import Examples
 from linker_spark.models.text.bags import PathBags
+from linker_spark.text.corpus.nodes import Node, Steps, read_node
 
 PATHS, X_VECTOR, Y_VECTOR, PHRASE, NEGATION = "paths", "x", "y", "phrase", "negation"
 

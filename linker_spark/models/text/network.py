@@ -18,15 +18,15 @@ from scipy.special import log_softmax, softmax
 from torch import Tensor, nn
 
 from linker_spark.errors import LinkerError
-from linker_spark.models.evidence import Evidence, Examples
+from linker_spark.evidence.paths import Evidence, Examples
+from linker_spark.io.storage import Location
 from linker_spark.models.text.bags import PathBags
 from linker_spark.models.text.descent import descend
 from linker_spark.models.text.inputs import DEVICE, PathInputs, TermInputs, tensor
 from linker_spark.models.text.layers import LEMMA_WIDTH, PairClassifier, PathEncoder, bag_vectors
 from linker_spark.models.text.layout import PATHS, Layout
 from linker_spark.models.text.scoring import Scorer, Scores
-from linker_spark.storage import Location
-from linker_spark.vectors import load_vectors
+from linker_spark.text.vectors import load_vectors
 
 _WEIGHTS_FILE, _LAYOUT_FILE = "weights.safetensors", "layout.json"
 _PAIRS = "pairs"

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from linker_spark.errors import LinkerError
-from linker_spark.metrics import classification_scores, threshold_counts
+from linker_spark.evidence.paths import Evidence, Examples
+from linker_spark.io.provenance import CORPUS, Resource
+from linker_spark.io.storage import Location
+from linker_spark.log import log
 from linker_spark.models.base import BINARY, Model, Training, Verdicts
-from linker_spark.models.evidence import Evidence, Examples
+from linker_spark.models.scores import classification_scores, threshold_counts
 from linker_spark.models.tuning import choose, fold_of_rows
-from linker_spark.progress import log
-from linker_spark.provenance import CORPUS, Resource
-from linker_spark.storage import Location
 
 if TYPE_CHECKING:
     from linker_spark.models.text.bags import PathBags

@@ -10,14 +10,14 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import softmax
 
-from linker_spark.corpus.nodes import HEARST, Steps, X, Y, read_node
 from linker_spark.errors import LinkerError
-from linker_spark.extras import import_text_extra
-from linker_spark.metrics import classification_scores
-from linker_spark.models.evidence import Evidence, Examples
+from linker_spark.evidence.paths import Evidence, Examples
+from linker_spark.io.storage import Location
+from linker_spark.models.scores import classification_scores
 from linker_spark.models.text.bags import PathBags
 from linker_spark.models.text.scoring import Scorer, Scores
-from linker_spark.storage import Location
+from linker_spark.runtime.extras import import_text_extra
+from linker_spark.text.corpus.nodes import HEARST, Steps, X, Y, read_node
 
 _MOST_FEATURES = 100_000
 _MOST_NODES_TO_GENERALISE = 4

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linker_spark.arrays import compacted, to_numpy
-from linker_spark.models.evidence import pair_keys, positions
-from linker_spark.models.path_types import EdgeType, path_types
+from linker_spark.evidence.path_types import EdgeType, path_types
+from linker_spark.evidence.paths import pair_keys, positions
 from linker_spark.models.whitelist.matching import SHORTEST
 from linker_spark.models.whitelist.path_sets import PathSets
 from linker_spark.search.settings import Found

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from linker_spark.arrays import strings
 from linker_spark.errors import LinkerError
-from linker_spark.headings import Columns, Header, find_header, split_line
-from linker_spark.models.path_types import EdgeType
-from linker_spark.models.sources import Sources
+from linker_spark.evidence.path_types import EdgeType
+from linker_spark.evidence.sources import Sources
+from linker_spark.evidence.wording import step_key
+from linker_spark.io.headings import Columns, Header, find_header, split_line
+from linker_spark.io.storage import Location, locate
+from linker_spark.io.tables import SEPARATORS, unescaped
+from linker_spark.io.text_files import read_whole
+from linker_spark.log import log
 from linker_spark.models.whitelist.matching import EVERY_RESOURCE
-from linker_spark.models.wording import step_key
-from linker_spark.progress import log
 from linker_spark.steps import FIRST_MARK, LAST_MARK, SAME_CONCEPT, SAME_TERM
-from linker_spark.storage import Location, locate
-from linker_spark.tables import SEPARATORS, unescaped
-from linker_spark.text_files import read_whole
 
 WHITELIST_FILE = "whitelist.txt"
 _READY_MADE = Path(__file__).parents[2] / "data" / "whitelists"

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from linker_spark.errors import LinkerError
-from linker_spark.models.path_types import EdgeType
-from linker_spark.models.sources import Sources
+from linker_spark.evidence.path_types import EdgeType
+from linker_spark.evidence.sources import Sources
+from linker_spark.evidence.wording import step_key
+from linker_spark.io.storage import locate
 from linker_spark.models.whitelist.files import can_occur, read_whitelist, step_keys
 from linker_spark.models.whitelist.matching import EVERY_RESOURCE
-from linker_spark.models.wording import step_key
 from linker_spark.steps import backward, forward, marked
-from linker_spark.storage import locate
 
 
 def resolve_forcing(

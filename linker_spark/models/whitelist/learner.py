@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linker_spark.models.evidence import pair_keys
-from linker_spark.models.path_types import EdgeType
+from linker_spark.evidence.path_types import EdgeType
+from linker_spark.evidence.paths import pair_keys
+from linker_spark.evidence.wording import step_key
 from linker_spark.models.whitelist import genetic, memetic
 from linker_spark.models.whitelist.data import TrainingData
 from linker_spark.models.whitelist.encoding import LENGTH_LIMITS, longer_than
 from linker_spark.models.whitelist.matching import GENEROUS_LENGTH, LISTED, accepted_in_layers, search_listed
 from linker_spark.models.whitelist.objective import Objective
 from linker_spark.models.whitelist.path_sets import PathSets, for_each_whitelist
-from linker_spark.models.wording import step_key
-from linker_spark.progress import Progress
-from linker_spark.spark import in_threads
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import in_threads
 
 _Question = tuple[str, frozenset[str], np.ndarray]  # a resource, its listed types, and which pairs
 

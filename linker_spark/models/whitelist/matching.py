@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from linker_spark import schemas
 from linker_spark.arrays import from_numpy, scalar, strings, to_numpy, whole
+from linker_spark.evidence.path_types import EdgeType, PathTypes, path_types
+from linker_spark.evidence.paths import Evidence, first_of_each_pair, pair_keys
+from linker_spark.evidence.sources import Sources
+from linker_spark.evidence.wording import readable_type
 from linker_spark.models.base import Verdicts
-from linker_spark.models.evidence import Evidence, first_of_each_pair, pair_keys
-from linker_spark.models.path_types import EdgeType, PathTypes, path_types
-from linker_spark.models.sources import Sources
-from linker_spark.models.wording import readable_type
 from linker_spark.search.layers import accepted_paths
 from linker_spark.search.settings import Found, SearchSettings
 from linker_spark.steps import split_step

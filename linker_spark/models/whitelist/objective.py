@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linker_spark.metrics import f_beta
+from linker_spark.models.scores import f_beta
 
 TIE_BREAK = 1e-13  # a cost for each type, too small to outweigh any example: ties go to the shorter list
 

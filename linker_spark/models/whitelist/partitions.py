@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from linker_spark import schemas
-from linker_spark.models.path_types import EdgeType
+from linker_spark.evidence.path_types import EdgeType
 from linker_spark.models.whitelist.encoding import Encoder
 from linker_spark.models.whitelist.path_sets import PathSets
+from linker_spark.runtime.spark import get_spark, in_threads
 from linker_spark.search.settings import Found
-from linker_spark.spark import get_spark, in_threads
 
 Result = TypeVar("Result")
 Part = Callable[[], Found]

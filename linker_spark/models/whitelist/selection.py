@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from linker_spark.metrics import f_beta, ratio
+from linker_spark.log import log
 from linker_spark.models.base import Training
+from linker_spark.models.scores import f_beta, ratio
 from linker_spark.models.tuning import choose, false_weight, fold_of_rows
 from linker_spark.models.whitelist.data import TrainingData
 from linker_spark.models.whitelist.learner import Learned, Learner
 from linker_spark.models.whitelist.objective import Objective
-from linker_spark.progress import log
 
 # What a listed type must earn, in true examples. λ itself depends on how many types there are.
 _TYPE_PRICES = (0.1, 0.55, 1.5)

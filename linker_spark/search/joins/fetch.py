@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from linker_spark.search.joins.layout import BRIDGE, EXPAND, TOUCH
-from linker_spark.search.kernel import Rules
+from linker_spark.search.kernel.search import Rules
 
 _MOST_BROADCAST_ROWS = 2_000_000
 _ENTRY = ("word", "node", "neighbour", "step")

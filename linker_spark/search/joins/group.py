@@ -8,16 +8,16 @@ import pyarrow as pa
 from linker_spark.arrays import from_numpy, to_numpy
 from linker_spark.graph.adjacency import distinct
 from linker_spark.search.ends import CANDIDATES, find_ends
-from linker_spark.search.frontiers import X, Y, make_balls
 from linker_spark.search.joins import layout as tables
 from linker_spark.search.joins.layout import EXPAND, KINDS, Layout
 from linker_spark.search.joins.planner import WAITING, Plan, plan_round
 from linker_spark.search.joins.subgraph import Subgraph
-from linker_spark.search.kernel import Kernel, Queries, make_rules
-from linker_spark.search.step_codes import StepCodes
+from linker_spark.search.kernel.edge_filter import make_usable
+from linker_spark.search.kernel.frontiers import X, Y, make_balls
+from linker_spark.search.kernel.search import Kernel, Queries, make_rules
+from linker_spark.search.kernel.step_codes import StepCodes
 from linker_spark.search.stored import write_part
 from linker_spark.search.tabulate import numbered_nodes, tabulate
-from linker_spark.search.usable import make_usable
 
 
 @dataclass(frozen=True)

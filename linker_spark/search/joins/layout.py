@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from linker_spark.io.storage import Location
 from linker_spark.search.job import SearchJob
-from linker_spark.storage import Location
 
 # What a frontier can ask of the edge table.
 EXPAND = 0  # all its edges

@@ -8,14 +8,14 @@ from pyspark.sql import DataFrame, SparkSession
 
 from linker_spark.arrays import from_numpy, to_numpy, whole
 from linker_spark.graph.adjacency import positions
+from linker_spark.io.storage import Location
+from linker_spark.runtime.spark import run_tasks
 from linker_spark.search.ends import CANDIDATES, encode_queries, lookup_texts
 from linker_spark.search.joins.layout import NAMES, Layout
 from linker_spark.search.lookup import candidate_nodes
 from linker_spark.search.settings import FOUND_TABLES, Found
 from linker_spark.search.stored import part_names, write_part
 from linker_spark.search.tabulate import name_nodes
-from linker_spark.spark import run_tasks
-from linker_spark.storage import Location
 
 _MOST_BROADCAST_BYTES = 40 * 10**6
 

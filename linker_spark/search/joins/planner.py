@@ -6,12 +6,12 @@ import numpy as np
 from numba import njit
 
 from linker_spark.graph.adjacency import Adjacency
-from linker_spark.search import frontiers
-from linker_spark.search.frontiers import Balls, X, Y, level
 from linker_spark.search.joins.layout import BRIDGE, EXPAND, TOUCH
-from linker_spark.search.kernel import Queries, Rules
-from linker_spark.search.step_codes import FIRST, LAST
-from linker_spark.search.usable import Usable
+from linker_spark.search.kernel import frontiers
+from linker_spark.search.kernel.edge_filter import Usable
+from linker_spark.search.kernel.frontiers import Balls, X, Y, level
+from linker_spark.search.kernel.search import Queries, Rules
+from linker_spark.search.kernel.step_codes import FIRST, LAST
 
 WAITING = -1  # as `covered`: the pair fetches nothing this round
 

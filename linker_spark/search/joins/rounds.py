@@ -8,17 +8,17 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from linker_spark.arrays import from_numpy, to_numpy, whole
-from linker_spark.progress import Progress
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import get_spark, run_tasks, spark_schema
 from linker_spark.search.job import SearchJob
 from linker_spark.search.joins.fetch import estimate_hubs, fetch, list_entries
 from linker_spark.search.joins.group import advance
 from linker_spark.search.joins.layout import KINDS, OPEN_PAIRS, REQUESTS, Layout, Limits
 from linker_spark.search.joins.names import write_candidates, write_named_results
-from linker_spark.search.kernel import make_rules
+from linker_spark.search.kernel.search import make_rules
+from linker_spark.search.kernel.step_codes import StepCodes
 from linker_spark.search.settings import NOTHING_FOUND
-from linker_spark.search.step_codes import StepCodes
 from linker_spark.search.stored import write_part
-from linker_spark.spark import get_spark, run_tasks, spark_schema
 
 _DEFAULT_LIMITS = Limits()
 _MOST_PAIRS_PER_LANE_AND_TERM = 5_000

@@ -1,0 +1,1 @@
+"""Which resources a model reads, and their paths."""

@@ -1,0 +1,25 @@
+"""One model for each case, and the causes of its false negatives."""
+
+from typing import Any
+
+from linker_spark.evaluation import analysis
+from linker_spark.experiments.kinds import Result
+from linker_spark.experiments.kinds.scores import evaluated_cases
+from linker_spark.experiments.workbench import Workbench
+
+_COLUMNS = {
+    "not covered": analysis.NOT_COVERED,
+    "no path": analysis.NO_PATH,
+    "one unlisted type": analysis.ONE_TYPE_SHORT,
+    "several unlisted types": analysis.SEVERAL_TYPES_SHORT,
+}
+
+
+def run(experiment: dict[str, Any], workbench: Workbench) -> Result:
+    result = Result()
+    for case, evaluation in evaluated_cases(experiment, workbench, result):
+        causes, missed = analysis.false_negatives(evaluation), evaluation.metrics["false_negatives"]
+        shares = {column: len(causes.get(cause, [])) / max(1, missed) for column, cause in _COLUMNS.items()}
+        published = {f"published {cause}": share for cause, share in case["published"].items()}
+        result.rows.append({"dataset": case["dataset"], "missed": missed} | shares | published)
+    return result

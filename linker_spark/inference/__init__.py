@@ -1,0 +1,1 @@
+"""Models applied: predictions, expansion, context and Spark ML."""

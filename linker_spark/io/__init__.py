@@ -1,0 +1,1 @@
+"""Storage, output folders, archives and the table reader."""

@@ -1,0 +1,266 @@
+"""Files and folders, local or on S3, GCS or HDFS, without a JVM."""
+
+import errno
+import json
+import os
+import re
+import shutil
+import socket
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.fs as pafs
+import pyarrow.parquet as pq
+
+from linker_spark.arrays import whole
+from linker_spark.errors import LinkerError
+from linker_spark.io import s3
+
+_LARGEST_SERVER_SIDE_COPY = 5 * 10**9
+_DRAFT = re.compile(r"(.*/)?\.[0-9a-f]{32}\.draft")
+
+
+@dataclass(frozen=True)
+class Location:
+    """A file or folder. It pickles with its file system, so executors can use it too."""
+
+    uri: str
+    filesystem: pafs.FileSystem = field(compare=False, repr=False)
+    path: str = field(compare=False, repr=False)
+    anchor: str | None = field(default=None, compare=False, repr=False)  # see `anchored`
+
+    def __str__(self) -> str:
+        return self.uri
+
+    def __truediv__(self, name: str) -> "Location":
+        return replace(self, uri=f"{self.uri.rstrip('/')}/{name}", path=f"{self.path.rstrip('/')}/{name}")
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def parent(self) -> "Location":
+        return replace(self, uri=self.uri.rpartition("/")[0] or "/", path=self.path.rpartition("/")[0] or "/")
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.filesystem, pafs.LocalFileSystem)
+
+    @property
+    def spark_uri(self) -> str:
+        """For Spark to write to. Spelled out, because a cluster takes a bare path to be on HDFS."""
+        return f"file://{self.path}" if self.is_local else self.uri
+
+    @property
+    def spark_pattern(self) -> str:
+        """For Spark to read from: it takes every path that it reads for a glob."""
+        return re.sub(r"([\\\[\]{}*?])", r"\\\1", self.spark_uri)
+
+    def anchored(self) -> "Location":
+        """This folder, to be written only by hosts that share it. Others would fill a disk of their own."""
+        if not self.is_local:
+            return self
+        self.filesystem.create_dir(self.path)
+        return replace(self, anchor=self.path)
+
+    def info(self) -> pafs.FileInfo:
+        return self.filesystem.get_file_info(self.path)
+
+    def exists(self) -> bool:
+        return self.info().type != pafs.FileType.NotFound
+
+    def is_folder(self) -> bool:
+        return self.info().type == pafs.FileType.Directory
+
+    def children(self) -> list["Location"]:
+        """What the folder holds, by name; nothing if it is missing."""
+        found = self.filesystem.get_file_info(pafs.FileSelector(self.path, allow_not_found=True))
+        return [self / name for name in sorted(info.base_name for info in found)]
+
+    def files(self) -> list["Location"]:
+        """This file, or the files at any depth in this folder, without hidden ones and `_SUCCESS`."""
+        if self.info().is_file:
+            return [self]
+        return [self / name for name in self._names_below() if not _is_hidden(name)]
+
+    def size(self) -> int:
+        return sum(file.info().size for file in self.files())
+
+    def open(self) -> pa.NativeFile:
+        """The bytes as stored, seekable."""
+        return self.filesystem.open_input_file(self.path)
+
+    @contextmanager
+    def create(self) -> Iterator[pa.NativeFile]:
+        """A file that appears only once it is whole, so that a killed writer leaves no half of it."""
+        if self.anchor and not os.path.isdir(self.anchor):
+            raise not_shared(self.anchor)
+        draft = self if self._is_in_bucket else self.parent / f".{uuid.uuid4().hex}.draft"
+        if not self._is_in_bucket:
+            self.filesystem.create_dir(self.parent.path)
+        stream = self.filesystem.open_output_stream(draft.path, compression=None)
+        try:
+            yield stream
+        except BaseException as error:
+            with suppress(OSError):
+                stream.close()
+            draft.delete()
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise OSError(error.errno, os.strerror(error.errno), self.uri) from None
+            raise
+        stream.close()
+        if not self._is_in_bucket:
+            self.filesystem.move(draft.path, self.path)
+
+    def delete_drafts(self) -> None:
+        """Removes what killed writers left in this folder."""
+        for name in filter(_DRAFT.fullmatch, [] if self._is_in_bucket else self._names_below()):
+            (self / name).delete()
+
+    def read_bytes(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
+    def write_text(self, text: str) -> None:
+        with self.create() as stream:
+            stream.write(text.encode())
+
+    def read_json(self) -> Any:
+        try:
+            return json.loads(self.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise LinkerError(f"{self} is not valid JSON: {error}.") from None
+
+    def write_json(self, value: Any) -> None:
+        self.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+    def read_batches(self, columns: list[str] | None = None, rows: int = 1 << 20) -> Iterator[pa.RecordBatch]:
+        """The rows of this Parquet file or folder, a batch at a time."""
+        for file in self.files():
+            with file.open() as stream:
+                yield from pq.ParquetFile(stream).iter_batches(rows, columns=columns)
+
+    def read_table(self, schema: pa.Schema) -> pa.Table:
+        """The columns of `schema` from this Parquet file or folder."""
+        batches = list(self.read_batches(schema.names))
+        columns = [
+            pa.chunked_array([whole(batch[column.name]).cast(column.type) for batch in batches], column.type)
+            for column in schema
+        ]
+        return pa.Table.from_arrays(columns, schema=schema)
+
+    def write_table(self, table: pa.Table) -> None:
+        with self.create() as stream:
+            pq.write_table(table, stream, compression="zstd")
+
+    def delete(self) -> None:
+        with suppress(FileNotFoundError):
+            if self.is_folder():
+                self.filesystem.delete_dir(self.path)
+            else:
+                self.filesystem.delete_file(self.path)
+
+    def copy_to(self, target: "Location") -> None:
+        """Copies this file or folder, to any file system."""
+        for source in self.files():
+            copy = target if source == self else target / source.path.removeprefix(f"{self.path}/")
+            with source.open() as reader, copy.create() as writer:
+                shutil.copyfileobj(reader, writer, 1 << 24)
+
+    def move_to(self, target: "Location") -> None:
+        """Moves this file or folder within its file system. It can be repeated if interrupted."""
+        if not self._is_in_bucket:
+            self.filesystem.move(self.path, target.path)
+            return
+        info = self.info()
+        if info.type == pafs.FileType.NotFound:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.uri)
+        if not info.is_file:
+            with ThreadPoolExecutor(16) as pool:
+                list(pool.map(lambda name: (self / name).move_to(target / name), self._names_below()))
+        elif info.size < _LARGEST_SERVER_SIDE_COPY:
+            self.filesystem.copy_file(self.path, target.path)
+        else:
+            self.copy_to(target)
+        self.delete()
+
+    @property
+    def _is_in_bucket(self) -> bool:
+        """An upload appears whole, and nothing can be renamed."""
+        return self.filesystem.type_name in ("s3", "gcs")
+
+    def _names_below(self) -> list[str]:
+        selector = pafs.FileSelector(self.path, recursive=True, allow_not_found=True)
+        found = self.filesystem.get_file_info(selector)
+        return sorted(info.path.removeprefix(f"{self.path}/") for info in found if info.is_file)
+
+
+Place = str | os.PathLike[str] | Location
+
+
+def locate(place: Place) -> Location:
+    """A path without a scheme is local, on a cluster too."""
+    if isinstance(place, Location):
+        return place
+    text = re.sub(r"^file:(//)?(?=/)", "", os.fspath(place))
+    if not text:
+        raise LinkerError("A path is empty. Is a shell variable unset?")
+    if "://" not in text:
+        path = os.path.abspath(os.path.expanduser(text))
+        return Location(path, pafs.LocalFileSystem(), path)
+    scheme, _, rest = text.partition("://")
+    host = rest.partition("/")[0]
+    if "@" in host or (scheme != "hdfs" and ":" in host):  # the path would be logged and stored
+        raise LinkerError(
+            f"A {scheme}:// path may hold no keys or port. Set them as properties or variables."
+        )
+    if scheme not in ("s3", "s3a", "gs", "hdfs"):
+        raise LinkerError(f"{text}: a path must be local or start with s3://, s3a://, gs:// or hdfs://.")
+    below_host = re.sub("/+", "/", rest.removeprefix(host)).rstrip("/")
+    filesystem = s3.filesystem(host) if scheme in ("s3", "s3a") else _remote_filesystem(scheme, host)
+    path = below_host if scheme == "hdfs" else host + below_host
+    return Location(f"{scheme}://{host}{below_host}", filesystem, path)
+
+
+def existing(place: Place) -> Location:
+    location = locate(place)
+    if not location.exists():
+        raise LinkerError(f"{location} does not exist.")
+    return location
+
+
+def listed(given: Any) -> list[Any]:
+    """For arguments that take one place or several."""
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def not_shared(place: object) -> LinkerError:
+    return LinkerError(
+        f"{socket.gethostname()} cannot see {place}. On a cluster, graphs and outputs must be on shared "
+        "storage: s3://, gs://, hdfs:// or a folder that every host mounts."
+    )
+
+
+def cache_folder() -> Location:
+    """Where this host keeps what can be rebuilt or fetched again."""
+    # A YARN container has no home. LOCAL_DIRS is shared by its application's containers on the host.
+    on_yarn = "CONTAINER_ID" in os.environ and os.environ.get("LOCAL_DIRS", "").split(",")[0]
+    default = Path(on_yarn or os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "linker-spark"
+    return locate(os.environ.get("LINKER_CACHE") or default)
+
+
+@cache
+def _remote_filesystem(scheme: str, host: str) -> pafs.FileSystem:
+    return pafs.FileSystem.from_uri(f"{scheme}://{host}/")[0]
+
+
+def _is_hidden(relative_path: str) -> bool:
+    return any(part.startswith((".", "_")) for part in relative_path.split("/"))

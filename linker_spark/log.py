@@ -1,0 +1,5 @@
+"""Where notices go: the `linker` logger, so that standard output holds results alone."""
+
+import logging
+
+log = logging.getLogger("linker")

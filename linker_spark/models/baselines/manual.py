@@ -1,0 +1,62 @@
+"""The paper's baseline whitelists, which were written for WordNet and not learned."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from linker_spark.errors import LinkerError
+from linker_spark.evidence.sources import Sources
+from linker_spark.models.base import Training
+from linker_spark.models.options import BETA2, Option
+from linker_spark.models.scores import f_beta
+from linker_spark.models.whitelist import files
+from linker_spark.models.whitelist.model import MATCH, Whitelist
+
+PAPER_WHITELISTS = ("basic", "+holo", "+mero", "+hypo")
+_WORDNET_KEY = "WN_HYPERNYM"
+
+
+class Manual(Whitelist):
+    """one of the paper's four manual WordNet whitelists"""
+
+    method = "manual"
+    options = (
+        MATCH,
+        BETA2,
+        Option("whitelist", "which one (default: the best on the training rows)", choices=PAPER_WHITELISTS),
+    )
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        return cls.sweep(training, [training.options["beta2"]])[0]
+
+    @classmethod
+    def sweep(cls, training: Training, beta2s: Sequence[float]) -> list[Self]:
+        examples, options = training.examples, training.options
+        lists = manual_whitelists(examples.evidence.sources, options["match"])
+        if not lists:
+            raise LinkerError("--method manual needs a WordNet graph among the resources.")
+        candidates = [lists[options["whitelist"]]] if options["whitelist"] else list(lists.values())
+        accepted = np.array([each.classify(examples.evidence)[examples.pair] for each in candidates])
+        true, false = accepted @ examples.labels, accepted @ (1 - examples.labels)
+        best = (candidates[f_beta(true, false, examples.labels.sum(), beta2).argmax()] for beta2 in beta2s)
+        return [cls(whitelist.types, whitelist.match) for whitelist in best]
+
+
+def manual_whitelists(sources: Sources, match: str) -> dict[str, Whitelist]:
+    """The four, cut down to the edge types of the WordNets among the sources. Empty if there is none."""
+    keys = {name: files.step_keys(sources, name) or set() for name in sources.graph_names}
+    wordnets = [name for name in keys if _WORDNET_KEY in keys[name]]
+    return {
+        name: Whitelist(
+            frozenset(
+                (wordnet, edge_type)
+                for _, edge_type in files.read_whitelist(files.ready_made()[name])
+                for wordnet in wordnets
+                if files.can_occur(edge_type, keys[wordnet])
+            ),
+            match,
+        )
+        for name in (PAPER_WHITELISTS if wordnets else ())
+    }

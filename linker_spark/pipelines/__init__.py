@@ -1,0 +1,1 @@
+"""One module for each job. The command and the Python function both call it."""

@@ -1,0 +1,68 @@
+"""Statements that two resources' concepts are one. Both ends stay as written, for `link-graphs` to find."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linker_spark.io.archives import PARQUET
+from linker_spark.io.headings import Columns
+from linker_spark.readers.files import InputFile
+from linker_spark.readers.formats import wikidata_json
+from linker_spark.readers.reader import Inputs, Job
+from linker_spark.readers.rows import table_job
+from linker_spark.readers.settings import ReadSettings, defaults
+from linker_spark.readers.sink import Sink
+from linker_spark.readers.statements import Statements, looks_like_rdf, statements_job
+
+EXPECTS = "two columns of keys, RDF with owl:sameAs or skos:exactMatch, or a Wikidata dump"
+SAME_AS = "same_as"
+_COLUMNS: Columns = {
+    "source": ("source", "src", "from", "left", "subject", "id1", "key1"),
+    "target": ("target", "dst", "to", "right", "object", "id2", "key2"),
+}
+
+
+def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    return [_job(file) for file in inputs.files]
+
+
+def _job(file: InputFile) -> Job:
+    if file.packing != PARQUET:
+        if job := wikidata_json.job(file, _take_identifiers):
+            return job
+        if looks_like_rdf(file.head()):
+            return statements_job(file, _take_statements)
+    return table_job(file, _COLUMNS, _take_rows)
+
+
+def _take_rows(sink: Sink, source: pa.Array, target: pa.Array) -> None:
+    sink.edges(source, SAME_AS, target)
+
+
+def _take_statements(statements: Statements, sink: Sink) -> None:
+    statements = statements.rekeyed(lambda key: key.removeprefix("wdt:"))
+    sink.edges(*statements.where(defaults("mappings")["links"].__contains__).links(_as_written))
+    for property, namespace in defaults("mappings")["identifiers"].items():
+        items, identifiers = statements.where(property).texts(_as_written)
+        sink.edges(items, property, pc.binary_join_element_wise(namespace, identifiers, ""))
+
+
+def _take_identifiers(entities: Iterable[Any], sink: Sink) -> None:
+    namespaces = dict.fromkeys(defaults("mappings")["links"], "") | defaults("mappings")["identifiers"]
+    rows = [
+        (f"wd:{entity.id}", property, namespace + data.value)
+        for entity in entities
+        for property, namespace in namespaces.items()
+        for statement in (entity.claims or {}).get(property, ())
+        if statement.rank != "deprecated"
+        and (data := statement.mainsnak.datavalue)
+        and isinstance(data.value, str)
+    ]
+    if rows:
+        sink.edges(*zip(*rows, strict=True))
+
+
+def _as_written(iris: pa.Array) -> pa.Array:
+    return iris

@@ -1,0 +1,1 @@
+"""Spark set-up, the choice of how a stage runs, and progress."""

@@ -1,0 +1,104 @@
+"""The engine with no JVM: batches stream through a pool of threads."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linker_spark.io.storage import Location
+from linker_spark.runtime.engine import Engine, Item, Result, Rows, Stage, recut, tables_of
+
+_BATCH_ROWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class InPlace(Engine):
+    threads: int = 1
+
+    def rows(self, table: pa.Table) -> Rows:
+        return LocalRows(self, table.schema, lambda: recut([table], _BATCH_ROWS))
+
+    def read_parquet(self, place: Location, schema: pa.Schema) -> Rows:
+        def read() -> Iterator[pa.Table]:
+            for batch in place.read_batches(schema.names, _BATCH_ROWS):
+                yield pa.Table.from_batches([batch]).select(schema.names).cast(schema)
+
+        return LocalRows(self, schema, read)
+
+    def generate(
+        self, read: Callable[[Item], pa.Table | Iterable[pa.Table]], items: Sequence[Item], schema: pa.Schema
+    ) -> Rows:
+        return LocalRows(self, schema, lambda: self.stream(read, items))
+
+    def run(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return list(self._in_order(work, items))
+
+    def stream(
+        self, stage: Callable[[Item], pa.Table | Iterable[pa.Table]], items: Iterable[Item]
+    ) -> Iterator[pa.Table]:
+        if self.threads == 1:
+            return chain.from_iterable(tables_of(stage(item)) for item in items)
+        return chain.from_iterable(self._in_order(lambda item: list(tables_of(stage(item))), items))
+
+    def _in_order(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Unlike `Executor.map`, it reads only as far ahead as keeps the threads busy."""
+        with ThreadPoolExecutor(self.threads) as pool:
+            running: deque[Future[Result]] = deque()
+            for item in items:
+                running.append(pool.submit(work, item))
+                if len(running) > self.threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+
+@dataclass(frozen=True, eq=False)
+class LocalRows(Rows):
+    engine: InPlace
+    schema: pa.Schema
+    batches: Callable[[], Iterable[pa.Table]]
+
+    def map(self, stage: Stage, schema: pa.Schema, batch_rows: int | None = None) -> Rows:
+        return LocalRows(
+            self.engine, schema, lambda: self.engine.stream(stage, recut(self.batches(), batch_rows))
+        )
+
+    def map_groups(self, keys: Sequence[str], stage: Stage, schema: pa.Schema) -> Rows:
+        return LocalRows(self.engine, self.schema, lambda: [self.collect()]).map(stage, schema)
+
+    def select(self, *columns: str) -> Rows:
+        schema = pa.schema(map(self.schema.field, columns))
+        return LocalRows(self.engine, schema, lambda: (table.select(columns) for table in self.batches()))
+
+    def union(self, other: Rows) -> Rows:
+        assert isinstance(other, LocalRows)
+        return LocalRows(self.engine, self.schema, lambda: chain(self.batches(), other.batches()))
+
+    def aggregate(self, keys: Sequence[str], **functions: str) -> Rows:
+        names = [*keys, *functions]
+
+        def reduce(table: pa.Table) -> pa.Table:
+            reduced = table.group_by(keys, use_threads=False).aggregate(list(functions.items()))
+            columns = [*keys, *(f"{name}_{function}" for name, function in functions.items())]
+            return reduced.select(columns).rename_columns(names).cast(schema)
+
+        schema = pa.schema(map(self.schema.field, names))
+        partial = self.map(reduce, schema)
+        return LocalRows(self.engine, schema, lambda: recut([reduce(partial.collect())], _BATCH_ROWS))
+
+    def first(self, count: int, by: str) -> pa.Table:
+        def lowest(table: pa.Table) -> pa.Table:
+            return table.take(pc.sort_indices(table[by])[:count])
+
+        return lowest(self.map(lowest, self.schema).collect())
+
+    def kept(self, folder: Location) -> Rows:
+        tables = list(self.batches())
+        return LocalRows(self.engine, self.schema, lambda: tables)
+
+    def collect(self) -> pa.Table:
+        return pa.concat_tables(list(self.batches()) or [pa.Table.from_batches([], self.schema)])

@@ -1,0 +1,1 @@
+"""The search itself, over adjacency lists. Both strategies run it."""

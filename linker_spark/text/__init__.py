@@ -1,0 +1,1 @@
+"""Corpora, paraphrases and term vectors."""

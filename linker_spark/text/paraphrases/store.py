@@ -1,0 +1,47 @@
+"""A paraphrases folder: three tables with a file for each day, and the rules drawn from all of them."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from linker_spark import schemas
+from linker_spark.errors import LinkerError
+from linker_spark.io.storage import Location
+
+PARAPHRASES = "paraphrases"
+DAILY_TABLES = {"texts": schemas.NEWS, "propositions": schemas.PROPOSITIONS, "instances": schemas.INSTANCES}
+
+
+@dataclass(frozen=True)
+class Day:
+    folder: Location
+    name: str  # as in 2014-03-10
+
+    def file(self, table: str) -> Location:
+        return self.folder / table / f"{self.name}.parquet"
+
+    def read(self, table: str) -> pa.Table:
+        try:
+            return self._existing(table).read_table(DAILY_TABLES[table])
+        except pa.ArrowInvalid as error:
+            raise LinkerError(f"{self.file(table)} is damaged ({error}). Restore it from a copy.") from None
+
+    def write(self, table: str, rows: list[tuple]) -> None:
+        self.file(table).write_table(table_of(rows, DAILY_TABLES[table]))
+
+    def copy_to(self, folder: Location) -> None:
+        for table in DAILY_TABLES:
+            self._existing(table).copy_to(Day(folder, self.name).file(table))
+
+    def _existing(self, table: str) -> Location:
+        if not self.file(table).exists():
+            raise LinkerError(f"{self.file(table)} is missing. Restore it from a copy.")
+        return self.file(table)
+
+
+def table_of(rows: list[tuple], schema: pa.Schema) -> pa.Table:
+    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()
+
+
+def rows_of(table: pa.Table | pa.RecordBatch) -> list[tuple]:
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))

@@ -1,3 +1,0 @@
-from tests.models.conftest import zoo
-
-__all__ = ["zoo"]
