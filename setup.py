@@ -13,7 +13,9 @@ setup(
     packages=find_packages(include=["linker_spark*"]),
     package_data={"": ["py.typed", "*.html", "*.css", "*.js", "*.toml"], "linker_spark": ["data/**/*"]},
     install_requires=[
+        "fastobo>=0.13",
         "indexed_bzip2>=1.7",
+        "jinja2>=3.1",
         "msgspec>=0.19",
         "numba>=0.61",
         "numpy>=1.26",
@@ -22,6 +24,7 @@ setup(
         "pyarrow>=18",
         "pyoxigraph>=0.5",
         "pyspark>=3.5",
+        "python-calamine>=0.3",
         "python-dateutil>=2.8",
         "rapidfuzz>=3",
         "scipy>=1.11",
