@@ -1,27 +1,27 @@
-"""The methods, found by looking in each `model` module of `models/`, and in `baselines/`."""
+"""The methods that `--method` can name."""
 
 import importlib
 import inspect
-import pkgutil
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-from linker_spark import models
 from linker_spark.errors import LinkerError
-from linker_spark.models import baselines
 from linker_spark.models.base import Model
 
 DEFAULT_METHOD = "whitelist"
+# Every subclass of `Model` in these modules that sets `method` is one.
+_MODULES = (
+    *(f"{family}.model" for family in ("whitelist", "hybrid", "text")),
+    *(f"baselines.{name}" for name in ("distributional", "manual", "resnik", "weighted")),
+)
 
 
 @cache
 def all_methods() -> dict[str, type[Model]]:
     found = {}
-    families = [f"{file.parent.name}.model" for file in Path(models.__file__).parent.glob("*/model.py")]
-    for name in [*families, *(f"baselines.{m.name}" for m in pkgutil.iter_modules(baselines.__path__))]:
-        module = importlib.import_module(f"{models.__name__}.{name}")
+    for name in _MODULES:
+        module = importlib.import_module(f"{__package__}.{name}")
         for _, member in inspect.getmembers(module, inspect.isclass):
             if issubclass(member, Model) and "method" in vars(member):
                 found[member.method] = member
