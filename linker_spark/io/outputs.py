@@ -3,7 +3,7 @@
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -41,13 +41,18 @@ def write_output(
     settings: dict[str, Any],
     overwrite: bool = False,
     resumable: bool = False,
+    reads: Iterable[Place | None] = (),
 ) -> Iterator[Output]:
     """Yields an `Output`, and puts it at `place` if the block ends well.
 
     A resumable job that is interrupted finds `folder` and `scratch` as it left them, provided that
     its inputs and settings are the same.
+
+    `reads` are the files and folders that the job reads. It is refused if it would replace one, or write
+    inside one of ours. Names that are no path, such as `wordnet`, and None are ignored.
     """
     target = locate(place)
+    _check_inputs_survive(target, reads)
     request = json.loads(json.dumps({"kind": kind, "inputs": inputs, "settings": settings}))
     with _claimed(target) as lease:
         _finish_swap(target)
@@ -127,6 +132,26 @@ def _claimed(target: Location) -> Iterator[Lease]:
         if target.is_local and not existed:
             with suppress(OSError):
                 os.rmdir(target.path)  # only if it is empty
+
+
+def _check_inputs_survive(target: Location, reads: Iterable[Place | None]) -> None:
+    for place in filter(None, reads):
+        try:
+            source = locate(place)
+        except LinkerError:
+            continue
+        if not source.exists():
+            continue
+        if target.name_below(source) is not None and (source / _MARKER).exists():
+            raise LinkerError(
+                f"{target} would change {source}, which this run reads. Choose another --output."
+            )
+        name = source.name_below(target)
+        if name and (target / MANIFEST).exists() and name.split("/")[0] in read_manifest(target)["entries"]:
+            raise LinkerError(
+                f"{source} is an input, and this run would replace it. Copy it out of {target}, "
+                "or choose another --output."
+            )
 
 
 def _check_replaceable(target: Location, kind: str, overwrite: bool) -> None:

@@ -64,6 +64,15 @@ class Location:
         """For Spark to read from: it takes every path that it reads for a glob."""
         return re.sub(r"([\\\[\]{}*?])", r"\\\1", self.spark_uri)
 
+    def name_below(self, folder: "Location") -> str | None:
+        """The name that leads from `folder` to this place: "" for itself, and None if it lies outside."""
+        own, other = (
+            os.path.realpath(place.path) if place.is_local else place.uri.replace("s3a://", "s3://", 1)
+            for place in (self, folder)
+        )
+        prefix = f"{other.rstrip('/')}/"
+        return own[len(prefix) :] if f"{own}/".startswith(prefix) else None
+
     def anchored(self) -> "Location":
         """This folder, to be written only by hosts that share it. Others would fill a disk of their own."""
         if not self.is_local:
