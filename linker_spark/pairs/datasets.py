@@ -21,6 +21,7 @@ class Dataset:
 
     def __init__(self, source: Location | PairFile, seed: int = 0) -> None:
         self._source, self._seed = source, seed
+        self.place = source if isinstance(source, Location) else None
         self._files = split_files(source) if isinstance(source, Location) else {}
         if self._files and "train" not in self._files:
             raise LinkerError(f"{source} has no train file, such as train.tsv or train.csv.")

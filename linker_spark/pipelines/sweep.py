@@ -17,6 +17,7 @@ from linker_spark.io.tables import write_delimited
 from linker_spark.models.whitelist.model import MATCH
 from linker_spark.pairs.datasets import Dataset
 from linker_spark.pipelines.evaluate import REPORT_FILE
+from linker_spark.pipelines.train import places_read
 
 SWEEP = "sweep"
 CURVES_FILE = "curves.json"
@@ -35,8 +36,9 @@ def sweep_to_folder(
 ) -> Curves:
     """One curve for each method, given with its options, and the manual baselines."""
     settings = {"methods": methods, "seed": seed}
+    reads = [place for own in methods.values() for place in places_read(dataset, paths, graphs, own)]
     with write_output(
-        output, SWEEP, inputs={"dataset": title}, settings=settings, overwrite=overwrite
+        output, SWEEP, inputs={"dataset": title}, settings=settings, overwrite=overwrite, reads=reads
     ) as out:
         sources = open_sources(paths=paths, graphs=graphs, scratch=out.scratch)
         curves = {
