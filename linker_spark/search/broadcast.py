@@ -1,45 +1,45 @@
 """The broadcast strategy: every host maps the whole index, and each task searches a chunk of pairs."""
 
+import math
+from dataclasses import asdict
 from functools import partial
 
-import numpy as np
-import pyarrow as pa
-
-from linker_spark.arrays import from_numpy
-from linker_spark.graph.store import Graph
+from linker_spark.runtime.engine import Rows, choose_engine
 from linker_spark.runtime.progress import Progress
-from linker_spark.runtime.spark import get_spark, in_threads, local_cores, run_tasks
+from linker_spark.runtime.spark import in_threads
+from linker_spark.search.choice import search_seconds
 from linker_spark.search.job import SearchJob
 from linker_spark.search.searcher import shared_searcher
-from linker_spark.search.stored import write_part
+from linker_spark.search.stored import Part, write_part
 
-_CHUNKS_PER_CORE_AND_REPORT = 16
-
-
-def chunk_size(graph: Graph) -> int:
-    """About a second's work, since a pair's cost grows with the graph's hubs. Resuming relies on it."""
-    return min(max(10**10 // (graph.manifest["counts"]["edges"] + 1), 64), 50_000)
+MAX_CHUNKS = 20_000  # below this, a chunk is about a second's work
+_REPORTS = 10
+_MIN_CHUNKS_PER_REPORT = 256
 
 
-def search_by_broadcast(job: SearchJob, pairs: pa.Table, *, in_place: bool) -> None:
-    progress, size = Progress(), chunk_size(job.graph)
-    finished = {file.name for file in (job.scratch / "chunks").files()}
-    starts = [start for start in range(0, max(len(pairs), 1), size) if str(start) not in finished]
-    cores = (local_cores() or 1) if in_place else get_spark().sparkContext.defaultParallelism
-    batch = _CHUNKS_PER_CORE_AND_REPORT * cores
-    for first in range(0, len(starts), batch):
-        chunks = [
-            (start, pairs.take(from_numpy(np.arange(start, min(start + size, len(pairs))))))
-            for start in starts[first : first + batch]
-        ]
-        (in_threads if in_place else run_tasks)(partial(_search_chunk, job), chunks)
-        searched = min(chunks[-1][0] + size, len(pairs))
-        progress.report(f"{job.graph.name}: {searched:,} of {len(pairs):,} pairs searched")
+def search_by_broadcast(job: SearchJob, pairs: Rows, count: int) -> list[Part]:
+    """Searches the chunks that an earlier run has not finished. `count` is about how many are asked."""
+    progress, seconds = Progress(), search_seconds(job.graph, count)
+    chunks = job.write_chunks(pairs, min(max(math.ceil(seconds), 1), MAX_CHUNKS))
+    finished = (job.scratch / "finished").files()
+    parts = [Part(**part) for own in in_threads(lambda file: file.read_json(), finished) for part in own]
+    left = sorted(set(chunks) - {int(file.name) for file in finished})
+    engine, size = choose_engine(seconds), max(len(left) // _REPORTS, _MIN_CHUNKS_PER_REPORT)
+    for start in range(0, len(left), size):
+        for own in engine.run(partial(_search_chunk, job), left[start : start + size]):
+            parts += own
+        searched = sum(sum(part.statuses.values()) for part in parts)
+        progress.report(f"{job.graph.name}: {searched:,} pairs searched")
+    return parts
 
 
-def _search_chunk(job: SearchJob, chunk: tuple[int, pa.Table]) -> None:
-    start, pairs = chunk
+def _search_chunk(job: SearchJob, chunk: int) -> list[Part]:
     job.check_shared()
-    for piece, found in enumerate(shared_searcher(job.graph).search_in_pieces(pairs, job.settings)):
-        write_part(job.folder, f"{job.prefix}-{start:09}-{piece:04}", found)
-    (job.scratch / "chunks" / str(start)).write_text("")
+    searcher, parts = shared_searcher(job.graph), []
+    for search, pairs in job.read_chunk(chunk).items():
+        for piece, found in enumerate(searcher.search_in_pieces(pairs, job.searches[search])):
+            name = f"{job.prefix}-{search}-{chunk:05}-{piece:04}"
+            write_part(job.folder, name, found)
+            parts.append(Part.of(found, name, search))
+    (job.scratch / "finished" / str(chunk)).write_json([asdict(part) for part in parts])
+    return parts

@@ -1,4 +1,4 @@
-"""How `--strategy auto` decides."""
+"""Which strategy suits a graph, and what a search of it costs."""
 
 import shutil
 from dataclasses import dataclass
@@ -10,66 +10,74 @@ from linker_spark.errors import LinkerError
 from linker_spark.graph.index_writer import MOST_NODES
 from linker_spark.graph.store import Graph
 from linker_spark.io.storage import cache_folder
-from linker_spark.runtime.spark import get_spark, local_cores, run_tasks
-from linker_spark.search.broadcast import chunk_size
+from linker_spark.runtime.engine import SPARK_START_SECONDS, choose_engine
 
 AUTO, JOINS, BROADCAST = "auto", "joins", "broadcast"
-_MOST_CHUNKS_IN_PLACE = 8  # about what starting Spark costs
 _SMALL_INDEX = 200 * 10**6
+_HOST_PROBES = 16
 
 
 @dataclass(frozen=True)
 class Choice:
+    """A strategy, with the reason that is logged and stored."""
+
     strategy: str
-    in_place: bool
     reason: str
 
 
 @dataclass(frozen=True)
 class Host:
+    """What a host has for an index, in bytes."""
+
     memory: int
     free_disk: int
 
 
-def choose(graph: Graph, pairs: int, strategy: str) -> Choice:
-    if strategy not in (AUTO, JOINS, BROADCAST):
-        raise LinkerError(f"The strategy must be auto, joins or broadcast, not '{strategy}'.")
-    if strategy != AUTO:
-        return Choice(strategy, False, "as asked")
-    if graph.manifest["counts"]["nodes"] > MOST_NODES:
-        return Choice(JOINS, False, f"an index holds at most {MOST_NODES:,} nodes")
-    size, on_this_host = _index_size(graph)
-    if is_quick(graph, pairs):
-        return Choice(BROADCAST, True, "in this process, which is quicker than Spark for so few pairs")
-    if on_this_host and local_cores():
-        choice = choose_by_size(size, _measure_host(0), needs_copy=False)
-        on_one_machine = Choice(BROADCAST, True, "in this process, since Spark would have no other machine")
-        return on_one_machine if choice.strategy == BROADCAST else choice
-    hosts = run_tasks(_measure_host, range(get_spark().sparkContext.defaultParallelism))
-    smallest = Host(min(host.memory for host in hosts), min(host.free_disk for host in hosts))
-    return choose_by_size(size, smallest, needs_copy=not on_this_host)
+def needs_joins(graph: Graph, strategy: str = AUTO) -> bool:
+    """False if a task, or this process, may call `shared_searcher(graph)`. One machine starts no JVM."""
+    return choose(graph, strategy).strategy == JOINS
+
+
+def search_seconds(graph: Graph, pairs: int) -> float:
+    """Roughly how long one core takes to search the graph's index for so many pairs."""
+    return pairs / pairs_per_second(graph)
+
+
+def pairs_per_second(graph: Graph) -> int:
+    """Roughly what one core searches. A pair's cost grows with the graph's hubs."""
+    return min(max(10**10 // (graph.manifest["counts"]["edges"] + 1), 64), 50_000)
 
 
 def is_quick(graph: Graph, pairs: int) -> bool:
     """Whether the search takes less time than starting Spark would."""
     size, on_this_host = _index_size(graph)
-    return pairs <= _MOST_CHUNKS_IN_PLACE * chunk_size(graph) and (on_this_host or size <= _SMALL_INDEX)
+    return search_seconds(graph, pairs) <= SPARK_START_SECONDS and (on_this_host or size <= _SMALL_INDEX)
+
+
+def choose(graph: Graph, strategy: str) -> Choice:
+    """The strategy asked for, or under `auto` the one that the hosts have room for."""
+    if strategy not in (AUTO, JOINS, BROADCAST):
+        raise LinkerError(f"The strategy must be auto, joins or broadcast, not '{strategy}'.")
+    if strategy != AUTO:
+        return Choice(strategy, "as asked")
+    if graph.manifest["counts"]["nodes"] > MOST_NODES:
+        return Choice(JOINS, f"an index holds at most {MOST_NODES:,} nodes")
+    size, on_this_host = _index_size(graph)
+    if size <= _SMALL_INDEX:
+        return Choice(BROADCAST, f"the index takes only {size / 1e6:,.0f} MB")
+    hosts = choose_engine(0).run(_measure_host, range(_HOST_PROBES))
+    smallest = Host(min(host.memory for host in hosts), min(host.free_disk for host in hosts))
+    return choose_by_size(size, smallest, needs_copy=not on_this_host)
 
 
 def choose_by_size(size: int, host: Host, *, needs_copy: bool) -> Choice:
     """A mapped index lives in the page cache, outside the executors' heaps, which get the other half."""
     index = f"the index takes {_gigabytes(size)}"
     if size > host.memory / 2:
-        return Choice(
-            JOINS, False, f"{index}, over half of an executor host's {_gigabytes(host.memory)} of memory"
-        )
+        return Choice(JOINS, f"{index}, over half of a host's {_gigabytes(host.memory)} of memory")
     if needs_copy and 2 * size > host.free_disk:
-        return Choice(
-            JOINS,
-            False,
-            f"{index}, over half of an executor host's {_gigabytes(host.free_disk)} of free disk",
-        )
-    return Choice(BROADCAST, False, f"{index}, and executor hosts have {_gigabytes(host.memory)} of memory")
+        return Choice(JOINS, f"{index}, over half of a host's {_gigabytes(host.free_disk)} of free disk")
+    return Choice(BROADCAST, f"{index}, and hosts have {_gigabytes(host.memory)} of memory")
 
 
 def _index_size(graph: Graph) -> tuple[int, bool]:
@@ -80,8 +88,8 @@ def _index_size(graph: Graph) -> tuple[int, bool]:
 
 def _measure_host(_: int) -> Host:
     cache = Path(cache_folder().path)
-    cache.mkdir(parents=True, exist_ok=True)
-    return Host(psutil.virtual_memory().total, shutil.disk_usage(cache).free)
+    nearest = next(folder for folder in (cache, *cache.parents) if folder.exists())
+    return Host(psutil.virtual_memory().total, shutil.disk_usage(nearest).free)
 
 
 def _gigabytes(size: int) -> str:

@@ -10,7 +10,7 @@ from linker_spark.graph.adjacency import Adjacency
 from linker_spark.search.kernel import frontiers
 from linker_spark.search.kernel.edge_filter import Usable, make_usable, narrow, place
 from linker_spark.search.kernel.frontiers import Balls, X, make_balls
-from linker_spark.search.kernel.search import Queries
+from linker_spark.search.kernel.search import Queries, make_rules
 from linker_spark.search.kernel.step_codes import FIRST, LAST
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
@@ -31,7 +31,7 @@ def reachable_terms(
     nodes = len(index.adjacency.offsets) - 1
     balls, last_owner = make_balls(nodes), np.zeros(nodes, np.int32)
     found = np.empty((2, _ROWS_PER_PIECE + nodes), np.int32)
-    usable, row = make_usable(index.adjacency, searcher.codes.allowed(settings.edge_types)), 0
+    usable, row = make_usable(index.adjacency, make_rules(searcher.codes, settings).allowed), 0
     while row < len(given):
         row, size = _reach(
             index.adjacency, usable, queries, side, settings.max_length, balls, last_owner, found, row

@@ -17,6 +17,8 @@ FOUND_TABLES = {"paths": schemas.PATHS, "pairs": schemas.PAIRS, "layers": schema
 
 @dataclass(frozen=True)
 class SearchSettings:
+    """Which paths a search looks for, and how it reads terms."""
+
     max_length: int = 8
     exact_terms: bool = False
     # Only paths made of these marked edge types, SAME_TERM and SAME_CONCEPT among them; None is all.
@@ -25,10 +27,13 @@ class SearchSettings:
     witness_only: bool = False
     # Further fallbacks for an unknown term: BASE drops an inflection, and HEAD a phrase's modifiers too.
     word_forms: str = WRITTEN
-    # Only paths that use an edge type with one of these keys. Such a search always runs in this process.
+    # Only paths that use an edge type with one of these keys. Such a search always reads the index.
     require: Sequence[str] | None = None
+    # Marked edge types that paths go around, as if the graph lacked them. A list will do.
+    excluded: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "excluded", frozenset(self.excluded))
         if not 1 <= self.max_length <= LONGEST_PATH:
             raise LinkerError(f"--max-length must be from 1 to {LONGEST_PATH}, not {self.max_length}.")
 

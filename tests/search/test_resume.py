@@ -35,7 +35,7 @@ def interrupt_once(monkeypatch, module, name, call):
 
 def test_finished_chunks_are_kept_and_other_requests_refused(search, tmp_path, monkeypatch):
     graph, pairs = search
-    monkeypatch.setattr(broadcast, "chunk_size", lambda _: 10)
+    monkeypatch.setattr(broadcast, "search_seconds", lambda *_: 4)
     calls = interrupt_once(monkeypatch, broadcast, "_search_chunk", call=2)
     with pytest.raises(KeyboardInterrupt):
         extract_paths([graph], pairs, tmp_path / "out")
@@ -45,7 +45,7 @@ def test_finished_chunks_are_kept_and_other_requests_refused(search, tmp_path, m
         extract_paths([graph], pairs[1:], tmp_path / "out")
 
     stored = extract_paths([graph], pairs, tmp_path / "out")
-    assert sorted(start for _, (start, _) in calls) == list(range(0, len(pairs), 10))
+    assert sorted(chunk for _, chunk in calls) == [0, 1, 2, 3]
     assert sorted_rows(stored.read_all()) == sorted_rows(Searcher(graph).search(pairs, SearchSettings()))
     assert not (tmp_path / "out" / "_work").exists()
 

@@ -7,11 +7,11 @@ import pytest
 
 from linker_spark.io.storage import locate
 from linker_spark.runtime.spark import local_cores
-from linker_spark.search.choice import Host, choose, choose_by_size
+from linker_spark.search.choice import Host, choose_by_size, needs_joins
 from linker_spark.search.dispatch import search_graph
 from linker_spark.search.job import SearchJob
 from linker_spark.search.joins.layout import Limits
-from linker_spark.search.joins.rounds import search_by_joins
+from linker_spark.search.joins.rounds import _search
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
 from linker_spark.search.stored import read_parts
@@ -56,9 +56,9 @@ def test_both_strategies_equal_networkx(spark, tmp_path, seed, groups, limits, f
     pairs = sorted({pair for pairs in pairs_of_each for pair in pairs})
     graph, settings = facts.store(tmp_path / "graph"), SearchSettings(max_length, edge_types=whitelist)
 
-    job = SearchJob(graph, settings, locate(tmp_path / "found"), "part", locate(tmp_path / "scratch"))
-    job.announce()
-    search_by_joins(job, pair_table(pairs), limits, groups)
+    job = SearchJob(graph, [settings], locate(tmp_path / "found"), "part", locate(tmp_path / "scratch"))
+    (job.scratch / "started").write_text("")
+    _search(job, pair_table(pairs), limits, groups)
     by_joins = read_parts(job.folder)
     by_broadcast = search_graph(graph, pair_table(pairs), settings, locate(tmp_path), "broadcast")
 
@@ -112,7 +112,10 @@ def test_spark_s_cores_are_known_before_it_starts(master, cores, monkeypatch):
     assert local_cores() == cores
 
 
-def test_auto_searches_quickly_when_spark_has_one_machine(tmp_path):
+def test_only_a_large_index_or_the_user_calls_for_joins(tmp_path):
     graph = Facts([("a", "p", "b")]).store(tmp_path / "graph")
-    assert choose(graph, 10**7, "auto").in_place
-    assert not choose(graph, 10**7, "broadcast").in_place
+    assert [needs_joins(graph, strategy) for strategy in ("auto", "broadcast", "joins")] == [
+        False,
+        False,
+        True,
+    ]

@@ -35,7 +35,7 @@ def advance(layout: Layout, number: int, group: int) -> Report:
 class _GroupRound:
     def __init__(self, layout: Layout, number: int, group: int) -> None:
         self.layout, self.number, self.group = layout, number, group
-        self.settings = layout.job.settings
+        self.settings = layout.job.searches[0]
         self.codes = StepCodes(layout.job.graph.edge_types)
         self.rules = make_rules(self.codes, self.settings)
         self.pairs = self._read("open", tables.OPEN_PAIRS)
@@ -127,7 +127,7 @@ class _GroupRound:
         sides = self.complete * plan.kept
         for side in (X, Y):
             # Without a filter, a list is the same from either side.
-            sides[plan.wanted[EXPAND, side] != 0] |= 0b11 if self.settings.edge_types is None else 1 << side
+            sides[plan.wanted[EXPAND, side] != 0] |= 0b11 if self.rules.allowed.all() else 1 << side
         held = np.flatnonzero(sides)
         columns = [from_numpy(self.graph.ids[held]), from_numpy(sides[held])]
         self._write("complete", pa.Table.from_arrays(columns, schema=tables.COMPLETE))

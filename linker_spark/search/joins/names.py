@@ -22,7 +22,7 @@ _MOST_BROADCAST_BYTES = 40 * 10**6
 
 def write_candidates(spark: SparkSession, layout: Layout, pairs: pa.Table) -> None:
     """The nodes that the pairs' terms may stand for."""
-    exact, word_forms = layout.job.settings.exact_terms, layout.job.settings.word_forms
+    exact, word_forms = layout.job.searches[0].exact_terms, layout.job.searches[0].word_forms
     texts = lookup_texts(encode_queries(pairs).dictionary, exact, word_forms).unique()
     layout.shared("texts.parquet").write_table(pa.Table.from_arrays([texts], ["text"]))
     asked = _read_small(spark, layout.shared("texts.parquet"), "text string")

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from linker_spark.arrays import from_numpy, to_numpy, whole
+from linker_spark.runtime.engine import Rows
 from linker_spark.runtime.progress import Progress
 from linker_spark.runtime.spark import get_spark, run_tasks, spark_schema
 from linker_spark.search.job import SearchJob
@@ -18,7 +19,7 @@ from linker_spark.search.joins.names import write_candidates, write_named_result
 from linker_spark.search.kernel.search import make_rules
 from linker_spark.search.kernel.step_codes import StepCodes
 from linker_spark.search.settings import NOTHING_FOUND
-from linker_spark.search.stored import write_part
+from linker_spark.search.stored import Part, part_names, read_part, write_part
 
 _DEFAULT_LIMITS = Limits()
 _MOST_PAIRS_PER_LANE_AND_TERM = 5_000
@@ -33,16 +34,29 @@ class _Checkpoint:
     requests: list[int]  # rows of each kind
 
 
-def search_by_joins(
-    job: SearchJob, pairs: pa.Table, limits: Limits = _DEFAULT_LIMITS, groups: int = 0
-) -> None:
+def search_by_joins(job: SearchJob, pairs: Rows, count: int) -> list[Part]:
+    """Searches in rounds, each a join with the edge table."""
+    job.write_chunks(pairs, 1)
+    parts = []
+    for search, own in job.read_chunk(0).items():
+        one = SearchJob(
+            job.graph, [job.searches[search]], job.folder, f"{job.prefix}-{search}", job.scratch / str(search)
+        )
+        (one.scratch / "started").write_text("")
+        _search(one, own)
+        names = [name for name in part_names(job.folder) if name.startswith(f"{one.prefix}-")]
+        parts += [Part.of(read_part(job.folder, name), name, search) for name in names]
+    return parts
+
+
+def _search(job: SearchJob, pairs: pa.Table, limits: Limits = _DEFAULT_LIMITS, groups: int = 0) -> None:
     """`groups` is by default one for each core, or more if the graph is large."""
     if not len(pairs):
         write_part(job.folder, job.prefix, NOTHING_FOUND)
         return
     spark, progress = get_spark(), Progress()
     entries = list_entries(
-        job.graph.read(spark, "edges"), make_rules(StepCodes(job.graph.edge_types), job.settings)
+        job.graph.read(spark, "edges"), make_rules(StepCodes(job.graph.edge_types), job.searches[0])
     )
     record = job.scratch / "checkpoint.json"
     if not record.exists():

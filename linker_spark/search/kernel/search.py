@@ -50,9 +50,16 @@ class Piece:
 
 
 def make_rules(codes: StepCodes, settings: SearchSettings) -> Rules:
-    types = settings.edge_types
-    same_term, same_concept = (types is None or name in types for name in (SAME_TERM, SAME_CONCEPT))
-    return Rules(codes.allowed(types), codes.naming, same_term, same_concept, settings.witness_only)
+    """The settings as the kernel reads them."""
+    types, excluded = settings.edge_types, codes.allowed(settings.excluded)
+    same_term, same_concept = (
+        (types is None or name in types) and name not in settings.excluded
+        for name in (SAME_TERM, SAME_CONCEPT)
+    )
+    # Terms share no concept by a naming edge that neither may take.
+    is_gone = (excluded[::2] >> FIRST & excluded[1::2] >> LAST & 1).astype(bool).repeat(2)
+    allowed = codes.allowed(types) & ~excluded
+    return Rules(allowed, codes.naming & ~is_gone, same_term, same_concept, settings.witness_only)
 
 
 class Kernel:
