@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 from linker_spark.errors import LinkerError
 from linker_spark.io.headings import Columns, find_header, match_headings
 from linker_spark.io.storage import Place, existing
-from linker_spark.io.tables import check_size, read_records, table_lines, unescaped, unquoted
+from linker_spark.io.tables import check_size, read_records, unescaped, unquoted
+from linker_spark.io.text_files import read_lines
 from linker_spark.log import log
 from linker_spark.terms import normalise_queries
 
@@ -14,11 +15,11 @@ _COLUMNS: Columns = {"term": ("term", "terms")}
 
 
 def read_terms(place: Place) -> pa.Array:
-    """Normalised. Without a header, a comma is part of its term."""
+    """The normalised terms of a file. Without a header, a comma is part of its term."""
     file = existing(place)
     check_size(file)
     # A spreadsheet may add empty cells to a row, and quotes one that holds a comma.
-    stripped = ((number, line.strip().strip(",;")) for number, line in enumerate(table_lines(file), 1))
+    stripped = ((number, line.strip().strip(",;")) for number, line in read_lines(file))
     lines = {number: line for number, line in stripped if line}
     header = find_header(lines, _COLUMNS, required="term")
     start = header.line if header else 0

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from linker_spark.errors import LinkerError
 from linker_spark.io.archives import open_unpacked, packing_at
 from linker_spark.io.storage import Location
@@ -16,43 +14,41 @@ LONGEST_DOCUMENT = 120_000_000  # characters; some corpora are one line
 _BLOCK_CHARACTERS = 1 << 16
 
 
-def blocks_of_lines(file: Location, longest: int) -> Iterator[list[str]]:
-    """The lines keep their ends."""
+def text_blocks(file: Location, longest: int) -> Iterator[str]:
+    """The text in blocks of whole lines, each line ended by a line feed however the file ends it."""
     before = 0
     # Bad bytes are let through as surrogates, so that the error can name their line.
     with (
         open_unpacked(file, packing_at(file)) as stream,
-        io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="") as text,
+        io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text,
     ):
-        while block := text.read(_BLOCK_CHARACTERS):
-            lines = io.StringIO(block, newline="").readlines()
+        while block := text.read(min(_BLOCK_CHARACTERS, longest)):
             if not block.endswith("\n"):
-                rest = text.readline(longest + 1)
-                if block.endswith("\r") and rest not in ("\n", ""):
-                    lines.append("")
-                lines[-1] += rest
-            _check_lines(file, lines, before, longest)
-            before += len(lines)
-            yield lines
+                block += text.readline(longest + 1)
+            _check_lines(file, block, before, longest)
+            before += block.count("\n")
+            yield block
 
 
-def read_lines(file: Location) -> Iterator[tuple[int, str]]:
+def read_lines(file: Location, longest: int = LONGEST_DOCUMENT) -> Iterator[tuple[int, str]]:
     """Each line's number, and the line without its end."""
-    lines = chain.from_iterable(blocks_of_lines(file, LONGEST_DOCUMENT))
-    return enumerate((line.rstrip("\r\n") for line in lines), 1)
+    blocks = text_blocks(file, longest)
+    return enumerate(chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks), 1)
 
 
 def read_whole(file: Location, most: int = LONGEST_DOCUMENT) -> str:
+    """All the text of a file that has at most so many characters."""
     blocks, size = [], 0
-    for lines in blocks_of_lines(file, most):
-        blocks.append("".join(lines))
-        size += len(blocks[-1])
+    for block in text_blocks(file, most):
+        blocks.append(block)
+        size += len(block)
         if size > most:
             raise LinkerError(f"{file} is longer than {most:,} characters, the limit for a file of its kind.")
     return "".join(blocks)
 
 
 def parse_json(text: str, where: object) -> Any:
+    """A JSON document, or an error that says where it is."""
     try:
         return json.loads(text)
     except ValueError as error:
@@ -62,6 +58,7 @@ def parse_json(text: str, where: object) -> Any:
 
 
 def read_json_lines(file: Location) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and its JSON object."""
     for number, line in read_lines(file):
         if line.strip():
             record = parse_json(line, f"{file}, line {number}")
@@ -70,14 +67,15 @@ def read_json_lines(file: Location) -> Iterator[tuple[int, dict[str, Any]]]:
             yield number, record
 
 
-def _check_lines(file: Location, lines: list[str], before: int, longest: int) -> None:
-    def refuse(line: Any, cause: str) -> LinkerError:
+def _check_lines(file: Location, block: str, before: int, longest: int) -> None:
+    def refuse(line: int, cause: str) -> LinkerError:
         return LinkerError(f"{file}, line {before + 1 + line}: {cause}.")
 
-    if max(map(len, lines)) > longest:
-        raise refuse(np.argmax(list(map(len, lines))), f"the line is longer than {longest:,} characters")
-    if not _is_text("".join(lines)):
-        line = list(map(_is_text, lines)).index(False)
+    last = block.rfind("\n", 0, -1) + 1  # only this line can have outgrown the block
+    if len(block) - last > longest:
+        raise refuse(block.count("\n", 0, last), f"the line is longer than {longest:,} characters")
+    if not _is_text(block):
+        line = list(map(_is_text, block.split("\n"))).index(False)
         raise refuse(line, "this is not UTF-8 text. Save the file as UTF-8, in Excel as CSV UTF-8")
 
 

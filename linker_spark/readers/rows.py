@@ -1,7 +1,5 @@
 """Users' own tables, as TSV, CSV or Parquet, read a batch of rows at a time."""
 
-import csv
-import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,14 +12,13 @@ import pyarrow.compute as pc
 from linker_spark.errors import LinkerError
 from linker_spark.io.archives import PARQUET
 from linker_spark.io.headings import Columns, match_headings, split_line
-from linker_spark.io.tables import SAMPLE_LINES, SEPARATORS, as_text, sniff_separator
+from linker_spark.io.tables import SAMPLE_LINES, SEPARATORS, Dialect, as_text, sniff_dialect, split_records
 from linker_spark.readers.files import InputFile
 from linker_spark.readers.lines import Lines, read_lines
 from linker_spark.readers.pieces import Piece, open_parquet
 from linker_spark.readers.reader import Job
 from linker_spark.readers.sink import Sink
 
-_CSV_BATCH_ROWS = 100_000
 _ALL_QUOTED = re.compile(r'"[^\t]*"(\t"[^\t]*")+')
 
 
@@ -57,7 +54,7 @@ def find_layout(file: InputFile, columns: Columns, required: Sequence[str]) -> L
             )
         return Layout(None, 0, len(headings), in_order)
     lines = first_lines(file)
-    separator = sniff_separator(lines, file.location)
+    separator = sniff_dialect(lines, file).separator
     if separator == "\t" and 2 * sum(bool(_ALL_QUOTED.fullmatch(line)) for line in lines) > sum(
         map(bool, lines)
     ):
@@ -88,27 +85,17 @@ def read_rows(layout: Layout, piece: Piece, sink: Sink) -> Iterator[tuple[Lines,
     if layout.separator is None:
         yield from _parquet_rows(layout, piece, sink)
         return
-    for lines, cells in (
-        _tab_cells(piece, sink) if layout.separator == "\t" else _csv_cells(layout, piece, sink)
-    ):
-        wanted = pc.match_substring_regex(lines.text, f"[^ {re.escape(layout.separator)}]")
+    dialect = Dialect(layout.separator, spaced=layout.separator != "\t", quoted=layout.separator != "\t")
+    batches = ((lines.text, lines.numbers.to_numpy()) for lines in read_lines(piece, sink))
+    for records in split_records(batches, dialect, piece.file, partial(sink.reject, "bad quoting")):
         if not piece.start:
-            wanted = pc.and_(wanted, pc.greater(lines.numbers, layout.header_line))
-        sink.tally.records -= wanted.false_count
-        fits = pc.less_equal(pc.list_value_length(cells), layout.width)
+            sink.tally.records -= int((records.lines <= layout.header_line).sum())
+            records = records[records.lines > layout.header_line]
+        fits = records.filled_widths() <= layout.width
         reason = f"more than {layout.width} {SEPARATORS[layout.separator]}-separated fields"
-        lines = lines.filter(wanted).require(fits.filter(wanted), reason, sink)
-        cells = cells.filter(pc.and_(wanted, fits))
-        starts, widths = cells.offsets.to_numpy()[:-1], np.diff(cells.offsets)
-        yield (
-            lines,
-            {
-                name: pc.utf8_trim_whitespace(
-                    cells.values.take(pa.array(starts + at, mask=widths <= at)).fill_null("")
-                )
-                for name, at in layout.places.items()
-            },
-        )
+        lines = Lines(pc.binary_join(records.cells, layout.separator), pa.array(records.lines))
+        lines, records = lines.require(pa.array(fits), reason, sink), records[fits]
+        yield lines, {name: pc.utf8_trim_whitespace(records.column(at)) for name, at in layout.places.items()}
 
 
 def _read_filled(layout: Layout, take: Callable[..., None], piece: Piece, sink: Sink) -> None:
@@ -135,42 +122,3 @@ def _parquet_rows(layout: Layout, piece: Piece, sink: Sink) -> Iterator[tuple[Li
         yield Lines(next(iter(columns.values())), numbers), columns
         if tally.lines == limit:
             return
-
-
-def _tab_cells(piece: Piece, sink: Sink) -> Iterator[tuple[Lines, pa.ListArray]]:
-    for lines in read_lines(piece, sink):
-        yield lines, pc.split_pattern(pc.ascii_rtrim(lines.text, "\t "), "\t")
-
-
-def _csv_cells(layout: Layout, piece: Piece, sink: Sink) -> Iterator[tuple[Lines, pa.ListArray]]:
-    rows = _csv_rows(str(layout.separator), piece, sink)
-    while batch := list(itertools.islice(rows, _CSV_BATCH_ROWS)):
-        cells = pa.array([row for _, row in batch], pa.list_(pa.string()))
-        yield Lines(pc.binary_join(cells, layout.separator), pa.array([number for number, _ in batch])), cells
-
-
-def _csv_rows(separator: str, piece: Piece, sink: Sink) -> Iterator[tuple[int, list[str]]]:
-    record: list[tuple[int, str]] = []  # the lines of the row being read
-
-    def feed() -> Iterator[str]:
-        for line in itertools.chain.from_iterable(read_lines(piece, sink)):
-            record.append(line)
-            yield line[1] + "\n"
-
-    reader = csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        record.clear()
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            if len(record) > 1:  # going on would lose the rows that the cell swallowed
-                raise LinkerError(
-                    f"{piece.file}, line {record[0][0]}: a quoted cell is not closed."
-                ) from None
-            sink.reject("bad quoting", *record[0])
-            continue
-        while row and not row[-1].strip():
-            row.pop()
-        yield record[0][0], row

@@ -11,8 +11,8 @@ from linker_spark.errors import LinkerError
 from linker_spark.io.archives import damaged
 from linker_spark.io.headings import match_headings
 from linker_spark.io.storage import Location
-from linker_spark.io.tables import SAMPLE_LINES, SEPARATORS, as_text, read_records, sniff_separator, unquoted
-from linker_spark.io.text_files import read_lines
+from linker_spark.io.tables import SAMPLE_LINES, SEPARATORS, Records, as_text, read_record_batches
+from linker_spark.io.text_files import LONGEST_DOCUMENT, read_lines
 from linker_spark.text.paraphrases.columns import HEADINGS, Places, completed_places, named_places, place_of
 from linker_spark.text.paraphrases.settings import NewsColumns
 
@@ -23,6 +23,8 @@ _TITLE_ROWS = 3
 
 
 class Row(NamedTuple):
+    """One text of a news file, with its place there."""
+
     number: int
     date: str | None  # None if the file has no such column
     text: str
@@ -32,11 +34,13 @@ class Row(NamedTuple):
 
 
 def delimited_rows(file: Location, columns: NewsColumns, *, has_day: bool) -> Iterator[Row]:
-    separator = _separator(file, columns, has_day)
-    if separator is None:
+    """The rows of a delimited file. `has_day` says that the file's name gives their date."""
+    if has_day and _holds_bare_texts(file, columns):
         yield from (Row(number, None, line.strip(), "") for number, line in read_lines(file) if line.strip())
         return
-    records = _tab_records(file) if separator == "\t" else _csv_records(file)
+    batches = read_record_batches(file, LONGEST_DOCUMENT)
+    first = next(batches)
+    separator, records = first.separator, chain.from_iterable(map(_trimmed, chain([first], batches)))
     head = list(islice(records, SAMPLE_LINES))
     if not head:
         return
@@ -58,6 +62,7 @@ def delimited_rows(file: Location, columns: NewsColumns, *, has_day: bool) -> It
 
 
 def parquet_rows(file: Location, columns: NewsColumns, *, has_day: bool) -> Iterator[Row]:
+    """The rows of a Parquet file."""
     try:
         first = next(file.read_batches(rows=SAMPLE_LINES), None)
         if first is None:
@@ -82,30 +87,19 @@ def _cells(batch: pa.RecordBatch) -> Iterator[list[str]]:
     return ([cell.strip() for cell in row] for row in zip(*columns, strict=True))
 
 
-def _separator(file: Location, columns: NewsColumns, has_day: bool) -> str | None:
-    """None for a day's bare texts, whose commas separate nothing."""
+def _holds_bare_texts(file: Location, columns: NewsColumns) -> bool:
+    """Whether each line is a text, whose commas separate nothing."""
     lines = [line for _, line in islice(read_lines(file), SAMPLE_LINES) if line.strip()]
     has_tabs = 2 * sum("\t" in line for line in lines) > len(lines)
-    if has_day and lines and not (has_tabs or columns.given() or ".csv" in file.name.lower()):
-        first = re.split("[,;|]", lines[0])
-        if len(first) == 1 or not _is_header(first, columns):
-            return None
-    return sniff_separator(lines, file)
+    if not lines or has_tabs or columns.given() or ".csv" in file.name.lower():
+        return False
+    first = re.split("[,;|]", lines[0])
+    return len(first) == 1 or not _is_header(first, columns)
 
 
-def _tab_records(file: Location) -> Iterator[Record]:
-    """A quote is part of the text, unless a spreadsheet has put the whole cell in a pair of them."""
-    for number, line in read_lines(file):
-        if line.strip():
-            yield number, [unquoted(cell.strip()) for cell in line.rstrip().split("\t")]
-
-
-def _csv_records(file: Location) -> Iterator[Record]:
-    records = read_records(file)
-    for start in range(0, len(records), _BATCH_ROWS):
-        batch = records[start : start + _BATCH_ROWS]
-        rows = zip(batch.lines.tolist(), batch.cells.to_pylist(), batch.filled_widths().tolist(), strict=True)
-        yield from ((number, [cell.strip() for cell in cells[:width]]) for number, cells, width in rows)
+def _trimmed(batch: Records) -> Iterator[Record]:
+    rows = zip(batch.lines.tolist(), batch.cells.to_pylist(), batch.filled_widths().tolist(), strict=True)
+    return ((number, [cell.strip() for cell in cells[:width]]) for number, cells, width in rows)
 
 
 def _split_header(head: list[Record], columns: NewsColumns, has_day: bool) -> tuple[list[str], list[Record]]:
