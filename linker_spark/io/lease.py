@@ -1,5 +1,6 @@
 """Keeps two runs from writing to one output, on file systems that have no locks."""
 
+import json
 import os
 import random
 import socket
@@ -18,6 +19,8 @@ _PREFIX = ".lease-"
 _HEARTBEAT_SECONDS = 3
 _SILENCE_SECONDS = 20
 _ATTEMPTS = 4
+_MAX_WRITES = 20
+_LEASE_BYTES = 512
 _PROCESS_TABLE = "/proc/self/ns/pid"
 
 
@@ -32,7 +35,7 @@ class Lease:
         self._heartbeat = threading.Thread(target=self._beat, daemon=True)
 
     def __enter__(self) -> "Lease":
-        self._write()
+        self._announce()
         self._heartbeat.start()
         try:
             for attempts_left in reversed(range(_ATTEMPTS)):
@@ -46,7 +49,7 @@ class Lease:
                 with self._writing:
                     self._file.delete()
                 time.sleep(random.SystemRandom().uniform(0, 0.3))
-                self._write()
+                self._announce()
         except BaseException:
             self.__exit__()
             raise
@@ -58,6 +61,7 @@ class Lease:
         self._file.delete()
 
     def confirm(self) -> None:
+        """Raises if another run has taken the folder over."""
         if not self._file.exists():
             raise LinkerError(f"Another run took over {self._folder} while this one was stalled.")
 
@@ -90,9 +94,18 @@ class Lease:
                 return True
         return False
 
+    def _announce(self) -> None:
+        """A run that ends removes its empty folder and all drafts, perhaps under this run's hands."""
+        for _ in range(_MAX_WRITES - 1):
+            with suppress(FileNotFoundError, FileExistsError):
+                return self._write()
+        return self._write()
+
     def _write(self) -> None:
         # A second ahead, because a process's start time is known only roughly.
-        self._file.write_json({**_this_host(), "pid": os.getpid(), "time": time.time() + 1})
+        holder = {**_this_host(), "pid": os.getpid(), "time": time.time() + 1}
+        # Of one length, because a reader in a bucket asks for the length first and for the bytes later.
+        self._file.write_text(json.dumps(holder).ljust(_LEASE_BYTES))
 
     def _beat(self) -> None:
         while not self._released.wait(_HEARTBEAT_SECONDS):

@@ -6,9 +6,9 @@ import os
 import re
 import shutil
 import socket
+import stat
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -23,7 +23,7 @@ from linker_spark.arrays import whole
 from linker_spark.errors import LinkerError
 from linker_spark.io import s3
 
-_LARGEST_SERVER_SIDE_COPY = 5 * 10**9
+_MAX_SERVER_SIDE_COPY = 5 * 10**9
 _DRAFT = re.compile(r"(.*/)?\.[0-9a-f]{32}\.draft")
 
 
@@ -52,7 +52,7 @@ class Location:
 
     @property
     def is_local(self) -> bool:
-        return isinstance(self.filesystem, pafs.LocalFileSystem)
+        return self.filesystem.type_name == "local"
 
     @property
     def spark_uri(self) -> str:
@@ -63,6 +63,17 @@ class Location:
     def spark_pattern(self) -> str:
         """For Spark to read from: it takes every path that it reads for a glob."""
         return re.sub(r"([\\\[\]{}*?])", r"\\\1", self.spark_uri)
+
+    def inside(self, name: object) -> "Location":
+        """As `/`, for a name that was read from a stored file. It may not lead outside this folder.
+
+        Folders are passed between people, so neither `..` nor a link to a folder elsewhere is followed.
+        """
+        if isinstance(name, str) and "\0" not in name and not {"", ".", ".."} & set(name.split("/")):
+            place = self / name
+            if place.parent.name_below(self) is not None:
+                return place
+        raise LinkerError(f"The stored name {name!r} leads outside {self}, so that folder cannot be used.")
 
     def name_below(self, folder: "Location") -> str | None:
         """The name that leads from `folder` to this place: "" for itself, and None if it lies outside."""
@@ -91,14 +102,31 @@ class Location:
 
     def children(self) -> list["Location"]:
         """What the folder holds, by name; nothing if it is missing."""
-        found = self.filesystem.get_file_info(pafs.FileSelector(self.path, allow_not_found=True))
-        return [self / name for name in sorted(info.base_name for info in found)]
+        # Arrow lists a folder on GCS only if it has a marker object (apache/arrow#35993).
+        found = self._below(recursive=self.filesystem.type_name == "gcs")
+        return [self / name for name in sorted({name.partition("/")[0] for name in found})]
+
+    def listing(self) -> dict[str, pafs.FileInfo]:
+        """Every file at any depth in this folder, by name. A link is listed as a file, and not followed."""
+        if not self.is_local:
+            return {name: info for name, info in self._below(recursive=True).items() if info.is_file}
+        found = {}
+        for folder, folders, files in os.walk(self.path):
+            for path in (os.path.join(folder, name) for name in folders + files):
+                with suppress(FileNotFoundError):
+                    status = os.lstat(path)
+                    if not stat.S_ISDIR(status.st_mode):
+                        kind = pafs.FileType.File if stat.S_ISREG(status.st_mode) else pafs.FileType.Unknown
+                        info = pafs.FileInfo(path, kind, size=status.st_size, mtime_ns=status.st_mtime_ns)
+                        found[os.path.relpath(path, self.path)] = info
+        return dict(sorted(found.items()))
 
     def files(self) -> list["Location"]:
         """This file, or the files at any depth in this folder, without hidden ones and `_SUCCESS`."""
         if self.info().is_file:
             return [self]
-        return [self / name for name in self._names_below() if not _is_hidden(name)]
+        found = self._below(recursive=True)
+        return [self / name for name, info in found.items() if info.is_file and not is_hidden(name)]
 
     def size(self) -> int:
         return sum(file.info().size for file in self.files())
@@ -131,7 +159,7 @@ class Location:
 
     def delete_drafts(self) -> None:
         """Removes what killed writers left in this folder."""
-        for name in filter(_DRAFT.fullmatch, [] if self._is_in_bucket else self._names_below()):
+        for name in filter(_DRAFT.fullmatch, [] if self._is_in_bucket else self.listing()):
             (self / name).delete()
 
     def read_bytes(self) -> bytes:
@@ -172,7 +200,7 @@ class Location:
 
     def delete(self) -> None:
         with suppress(FileNotFoundError):
-            if self.is_folder():
+            if self.is_folder() and not (self.is_local and os.path.islink(self.path)):
                 self.filesystem.delete_dir(self.path)
             else:
                 self.filesystem.delete_file(self.path)
@@ -185,31 +213,30 @@ class Location:
                 shutil.copyfileobj(reader, writer, 1 << 24)
 
     def move_to(self, target: "Location") -> None:
-        """Moves this file or folder within its file system. It can be repeated if interrupted."""
+        """Moves this file within its file system. It can be repeated if interrupted."""
         if not self._is_in_bucket:
+            self.filesystem.create_dir(target.parent.path)
             self.filesystem.move(self.path, target.path)
             return
-        info = self.info()
-        if info.type == pafs.FileType.NotFound:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.uri)
-        if not info.is_file:
-            with ThreadPoolExecutor(16) as pool:
-                list(pool.map(lambda name: (self / name).move_to(target / name), self._names_below()))
-        elif info.size < _LARGEST_SERVER_SIDE_COPY:
+        if (self.info().size or 0) < _MAX_SERVER_SIDE_COPY:
             self.filesystem.copy_file(self.path, target.path)
         else:
             self.copy_to(target)
-        self.delete()
+        self.filesystem.delete_file(self.path)
 
     @property
     def _is_in_bucket(self) -> bool:
         """An upload appears whole, and nothing can be renamed."""
         return self.filesystem.type_name in ("s3", "gcs")
 
-    def _names_below(self) -> list[str]:
-        selector = pafs.FileSelector(self.path, recursive=True, allow_not_found=True)
-        found = self.filesystem.get_file_info(selector)
-        return sorted(info.path.removeprefix(f"{self.path}/") for info in found if info.is_file)
+    def _below(self, recursive: bool) -> dict[str, pafs.FileInfo]:
+        selector = pafs.FileSelector(self.path, recursive=recursive, allow_not_found=True)
+        try:
+            found = self.filesystem.get_file_info(selector)
+        except FileNotFoundError:  # the folder was removed while Arrow listed it
+            return {}
+        named = {info.path.removeprefix(f"{self.path.rstrip('/')}/").rstrip("/"): info for info in found}
+        return dict(sorted(named.items()))
 
 
 Place = str | os.PathLike[str] | Location
@@ -271,5 +298,6 @@ def _remote_filesystem(scheme: str, host: str) -> pafs.FileSystem:
     return pafs.FileSystem.from_uri(f"{scheme}://{host}/")[0]
 
 
-def _is_hidden(relative_path: str) -> bool:
+def is_hidden(relative_path: str) -> bool:
+    """Whether Spark would pass over this file when it reads a folder."""
     return any(part.startswith((".", "_")) for part in relative_path.split("/"))

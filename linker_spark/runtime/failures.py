@@ -2,11 +2,14 @@
 
 import re
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from linker_spark.errors import LinkerError
 from linker_spark.io.storage import cache_folder
 from linker_spark.runtime.spark import jvm_log
 
-_OUR_ERROR = re.compile(r"^linker_spark\.errors\.LinkerError: (.+)", re.MULTILINE)
+_OUR_ERROR = re.compile(r"^\s*linker_spark\.errors\.LinkerError: (.+)", re.MULTILINE)
 _CAUSE = re.compile(r"^(?:Caused by: |: |\s*)((?:[\w$]+\.)*[\w$]*(?:Error|Exception)\b:? ?.*)", re.MULTILINE)
 _LONGEST_CAUSE = 400
 _ADVICE = {
@@ -30,14 +33,27 @@ _ADVICE = {
 }
 
 
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Raises a `LinkerError` of a stage on Spark as itself. Put it around whatever makes Spark compute."""
+    try:
+        yield
+    except Exception as error:
+        if is_spark_failure(error) and (ours := _OUR_ERROR.search(_report(error))):
+            raise LinkerError(ours[1]) from None
+        raise
+
+
 def is_spark_failure(error: BaseException) -> bool:
+    """Whether the error came out of PySpark or its bridge to the JVM."""
     frames = traceback.walk_tb(error.__traceback__)
     raised_in = [frame.f_globals.get("__name__", "") for frame, _ in frames][-1:]
     return any(name.startswith(("py4j.", "pyspark.")) for name in (type(error).__module__, *raised_in))
 
 
 def describe_failure(error: BaseException) -> str:
-    report = "".join(traceback.format_exception(error))
+    """The cause in a line, and where the full report was saved."""
+    report = _report(error)
     if ours := _OUR_ERROR.search(report):
         return ours[1]
     log = jvm_log()
@@ -51,3 +67,7 @@ def describe_failure(error: BaseException) -> str:
     except OSError:
         return message
     return f"{message}\nThe full report is in {details}."
+
+
+def _report(error: BaseException) -> str:
+    return "".join(traceback.format_exception(error))

@@ -57,6 +57,13 @@ def contents(target):
     return files
 
 
+def drop_leases(target):
+    """Their process, this one, is not really dead."""
+    for name in target.listing():
+        if ".lease-" in name:
+            (target / name).delete()
+
+
 def check_every_stop(root, *, full_disk=False, resumable=False):
     """Returns what was found after each stop: the old output or the new, and never a mix."""
     found = []
@@ -67,9 +74,7 @@ def check_every_stop(root, *, full_disk=False, resumable=False):
         storage = Dying(target.filesystem, steps, full_disk)
         with suppress(Killed, OSError):
             write(replace(target, filesystem=storage), NEW, overwrite=True, resumable=resumable)
-        for lease in target.children():
-            if lease.name.startswith(".lease"):
-                lease.delete()  # its process, this one, is not really dead
+        drop_leases(target)
         expected = OLD if read_manifest(target)["settings"]["files"] == list(OLD) else NEW
         assert contents(target) == expected | {"notes.txt": "mine"}, f"stopped after {steps} steps"
         found.append("old" if expected is OLD else "new")

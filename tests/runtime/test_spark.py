@@ -11,8 +11,9 @@ import pytest
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import locate
 from linker_spark.runtime import jvm
-from linker_spark.runtime.failures import describe_failure, is_spark_failure
+from linker_spark.runtime.failures import describe_failure, is_spark_failure, plain_errors
 from linker_spark.runtime.java import check_java
+from linker_spark.runtime.on_spark import SparkRows
 from linker_spark.runtime.spark import get_spark, run_tasks
 
 CHECKOUT = Path(__file__).parents[2]
@@ -41,6 +42,23 @@ def test_a_tasks_own_error_reaches_the_driver_as_it_is(spark):
     assert run_tasks(work, [2, 1]) == [4, 2]
     with pytest.raises(LinkerError, match=r"^line 3 is bad\.$"):
         run_tasks(work, [2, 3])
+
+
+def test_a_stages_own_error_is_raised_as_itself_and_any_other_as_sparks(spark, tmp_path):
+    def failing(error):
+        def stage(batches):
+            raise error
+
+        return spark.range(1, numPartitions=1).mapInArrow(stage, "id long")
+
+    ours, only_its_line = failing(LinkerError("é.tsv, line 3: bad.")), r"^é\.tsv, line 3: bad\.$"
+    with pytest.raises(LinkerError, match=only_its_line), plain_errors():
+        SparkRows.of(ours).collect()
+    with pytest.raises(LinkerError, match=only_its_line), plain_errors():
+        SparkRows.of(ours).kept(locate(tmp_path / "kept"))
+    with pytest.raises(Exception, match="KeyError") as failure, plain_errors():
+        failing(KeyError("lost")).collect()
+    assert is_spark_failure(failure.value)
 
 
 def test_spark_and_arrow_agree_on_an_awkward_path(spark, tmp_path):
