@@ -1,5 +1,6 @@
 """How terms are compared. Graphs, corpora and queries all go through these functions."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -10,6 +11,28 @@ import pyarrow.compute as pc
 from linker_spark.arrays import scalar, strings, whole
 
 CONCEPT_PREFIX = "id:"
+# Vowel points of Hebrew, Arabic and Syriac, Arabic's stretching line and hamza, the dots under Indic
+# letters, apostrophes that count as letters, and what cannot be seen: soft hyphens, joiners, direction marks.
+_OPTIONAL_MARKS = re.compile(
+    "[\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u093c\u09bc\u0a3c\u0abc\u0b3c"
+    "\u02b9-\u02bf\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufe20-\ufe2f\ufeff]"
+)
+# Letters that have no accent to take off, as they are typed on a keyboard that lacks them.
+_PLAIN_LETTERS = str.maketrans(
+    {
+        "ß": "ss",
+        "æ": "ae",
+        "œ": "oe",
+        "þ": "th",
+        "ø": "o",
+        "ł": "l",
+        "đ": "d",
+        "ð": "d",
+        "ħ": "h",
+        "\u0131": "i",
+    }
+    | {"ς": "\u03c3", "\u0671": "\u0627", "ى": "ي", "ی": "ي", "ک": "ك", "ة": "\u0647", "\u0901": "\u0902"}
+)
 
 
 def normalise(terms: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -26,6 +49,7 @@ def normalise_queries(terms: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def names_concept(queries: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Which queries are of the form `id:KEY`."""
     return pc.starts_with(queries, CONCEPT_PREFIX)
 
 
@@ -35,7 +59,15 @@ def fold(normalised: pa.Array | pa.ChunkedArray) -> pa.Array:
     Dashes part words. `+` and `#` stay, because C, C# and C++ are three things.
     """
     terms = whole(normalised)
-    return _map_unless(pc.ascii_is_alnum(pc.replace_substring(terms, " ", "0")), terms, _fold_one)
+    return _map_unless(pc.ascii_is_alnum(pc.replace_substring(terms, " ", "0")), terms, _without_accents)
+
+
+def folded_forms(normalised: pa.Array) -> pa.Array:
+    """What to look up among a graph's folded terms. Graphs of version 0.1 folded accents alone."""
+    is_plain = pc.ascii_is_alnum(pc.replace_substring(normalised, " ", "0"))
+    other_scripts = normalised.filter(pc.invert(pc.string_is_ascii(normalised)))
+    earlier = strings([_without_accents(term) for term in other_scripts.to_pylist()]).cast(normalised.type)
+    return pa.concat_arrays([_map_unless(is_plain, normalised, _fold_fully), earlier])
 
 
 def _collapse_spaces(terms: pa.Array) -> pa.Array:
@@ -56,7 +88,15 @@ def _compose_and_lower(term: str) -> str:
     return unicodedata.normalize("NFKC", term).lower()
 
 
-def _fold_one(term: str) -> str:
+def _fold_fully(term: str) -> str:
+    plain = _without_accents(term)
+    if plain.isascii():
+        return plain
+    unmarked = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", plain)).translate(_PLAIN_LETTERS)
+    return " ".join(unicodedata.normalize("NFC", unmarked).split())
+
+
+def _without_accents(term: str) -> str:
     plain = "".join(map(_fold_character, unicodedata.normalize("NFD", term)))
     return " ".join(unicodedata.normalize("NFC", plain).split())
 

@@ -80,7 +80,7 @@ def _write_adjacency(graph: Graph, ids: np.ndarray, folder: Location) -> None:
         files = [Path(spill, str(block)) for block in range(packing.blocks)]
         for file in files:
             file.touch()
-        for batch in (graph.folder / "edges").read_batches(["src", "dst", "type"], rows=1 << 22):
+        for batch in graph.batches("edges", ["src", "dst", "type"], 1 << 22):
             src, dst = (positions(ids, to_numpy(batch[end])) for end in ("src", "dst"))
             blocks = packing.pack(*both_ways(src, dst, 2 * to_numpy(batch["type"])))
             for file, packed in zip(files, blocks, strict=True):

@@ -1,11 +1,13 @@
 """A stored graph: its manifest and its three tables."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from linker_spark import schemas
 from linker_spark.io.outputs import read_manifest
@@ -17,13 +19,14 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 BUNDLED_WORDNET = "wordnet"
+PLACES_SUFFIX = "#places"
 _BUNDLED_FOLDER = Path(__file__).parents[1] / "data" / "wordnet"
 _TABLES = {"nodes": schemas.NODES, "edges": schemas.EDGES, "edge_types": schemas.EDGE_TYPES}
 
 
 @dataclass(frozen=True)
 class Graph:
-    """The manifest has `name`, `fingerprint`, and counts of `nodes`, `edges` and `edge_types`."""
+    """A graph folder. Its manifest has `name`, `fingerprint` and `counts`."""
 
     folder: Location
     manifest: dict[str, Any]
@@ -40,6 +43,11 @@ class Graph:
     def is_bundled(self) -> bool:
         return self.folder == locate(_BUNDLED_FOLDER)
 
+    @property
+    def place(self) -> str:
+        """What `open_graph` opens it by, on any host."""
+        return BUNDLED_WORDNET if self.is_bundled else self.folder.uri
+
     @cached_property
     def edge_types(self) -> pa.Table:
         """Row i describes type i."""
@@ -49,25 +57,51 @@ class Graph:
     def resource(self) -> Resource:
         keys, names = (self.edge_types[column].to_pylist() for column in ("key", "name"))
         type_names = {key: name for key, name in zip(keys, names, strict=True) if name and name != key}
-        place = BUNDLED_WORDNET if self.is_bundled else self.folder.uri
-        return Resource(self.name, GRAPH, place, self.fingerprint, type_names)
+        return Resource(self.name, GRAPH, self.place, self.fingerprint, type_names)
 
     def summary(self) -> str:
         counts = self.manifest["counts"]
         return f"{self.name}: {counts['nodes']:,} nodes and {counts['edges']:,} edges in {self.folder}"
 
-    def read(self, spark: "SparkSession", table: str) -> "DataFrame":
-        """`nodes`, `edges` or `edge_types`."""
-        if self.is_bundled and not runs_locally(spark):  # its files are on the driver alone
-            from linker_spark.runtime.dataframes import from_arrow
+    def batches(self, table: str, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
+        """Some columns of a table, so many rows at a time."""
+        return (self.folder / table).read_batches(list(columns), rows=rows)
 
-            return from_arrow(spark, (self.folder / table).read_table(_TABLES[table]))
-        return spark.read.schema(spark_schema(_TABLES[table])).parquet((self.folder / table).spark_pattern)
+    def rows_among(self, table: str, column: str, values: pa.Array) -> pa.Table:
+        """The rows that have one of the values in the column. Only those are held in memory."""
+        schema = _TABLES[table]
+        values = values.cast(schema.field(column).type)
+        batches = self.batches(table, schema.names, 1 << 20)
+        return pa.Table.from_batches(
+            (b.filter(pc.is_in(b[column], values)).cast(schema) for b in batches), schema
+        )
+
+    def added_edges(self) -> pa.Table:
+        """The edges that are worked out, and not stored."""
+        return pa.Table.from_batches([], schemas.EDGES)
+
+    def read(self, spark: "SparkSession", table: str) -> "DataFrame":
+        """The table `nodes`, `edges` or `edge_types` as a DataFrame."""
+        from linker_spark.runtime.dataframes import from_arrow
+
+        if self.is_bundled and not runs_locally(spark):  # its files are on the driver alone
+            stored = from_arrow(spark, (self.folder / table).read_table(_TABLES[table]))
+        else:
+            stored = spark.read.schema(spark_schema(_TABLES[table])).parquet(
+                (self.folder / table).spark_pattern
+            )
+        if table == "edges" and len(added := self.added_edges()):
+            return stored.unionByName(from_arrow(spark, added))
+        return stored
 
 
 def open_graph(place: Place | Graph) -> Graph:
-    """`wordnet` is the bundled WordNet; a folder of that name is `./wordnet`."""
+    """Opens a graph folder. `wordnet` is the bundled WordNet; a folder of that name is `./wordnet`."""
     if isinstance(place, Graph):
         return place
+    if isinstance(place, str) and place.endswith(PLACES_SUFFIX):
+        from linker_spark.graph.places import with_places
+
+        return with_places(open_graph(place.removesuffix(PLACES_SUFFIX)))
     folder = locate(_BUNDLED_FOLDER if place == BUNDLED_WORDNET else place)
     return Graph(folder, read_manifest(folder, GRAPH))

@@ -8,8 +8,9 @@ from pathlib import Path
 from linker_spark.arrays import strings
 from linker_spark.errors import LinkerError
 from linker_spark.evidence.path_types import EdgeType
-from linker_spark.evidence.sources import Sources
+from linker_spark.evidence.sources import Source, Sources
 from linker_spark.evidence.wording import step_key
+from linker_spark.graph.places import LOCATED_IN, with_places
 from linker_spark.io.headings import Columns, Header, find_header, split_line
 from linker_spark.io.storage import Location, locate
 from linker_spark.io.tables import SEPARATORS, unescaped
@@ -32,11 +33,12 @@ _SPACED = re.compile(rf"([^-^<\s]\S*) +({_GRAPH_TYPE.pattern})")
 
 
 def ready_made() -> dict[str, Location]:
+    """The files of the bundled whitelists, by name."""
     return {file.stem: locate(file) for file in sorted(_READY_MADE.glob("*.txt"))}
 
 
 def read_whitelist(file: Location) -> frozenset[EdgeType]:
-    """Blank lines and lines that start with `#` are skipped."""
+    """The edge types that a file lists. Blank lines and lines that start with `#` are skipped."""
     numbered = enumerate(read_whole(file, _LONGEST_FILE).splitlines(), 1)
     lines = {number: line for number, line in numbered if not _SKIPPED.fullmatch(line)}
     # RDF has the step `-type->`, which is no heading.
@@ -78,6 +80,7 @@ def _fields(line: str) -> list[str]:
 
 
 def format_whitelist(types: Iterable[EdgeType]) -> str:
+    """The text of a whitelist file."""
     return "".join("\t".join(filter(None, entry)) + "\n" for entry in in_reading_order(types))
 
 
@@ -99,6 +102,16 @@ def in_reading_order(types: Iterable[EdgeType]) -> list[EdgeType]:
     return sorted(types, key=place)
 
 
+def sources_for(types: Iterable[EdgeType], sources: Sources) -> list[Source]:
+    """The sources that a whitelist is to read: if it lists `WN_LOCATED_IN`, wordnets have that type too."""
+    chosen = dict(sources.by_name)
+    if any(step_key(edge_type) == LOCATED_IN for _, edge_type in types):
+        for name in sources.graph_names:
+            if sources.relations(name) and (graph := with_places(sources.graph(name))) != sources.graph(name):
+                chosen[name] = Source(graph.resource, chosen[name].settings)  # stored paths lack the type
+    return list(chosen.values())
+
+
 def report_unmatched(types: frozenset[EdgeType], sources: Sources) -> None:
     """Warns of each line that no path could use, and refuses a list of nothing else."""
     keys = {name: step_keys(sources, name) for name in sources.by_name}
@@ -116,22 +129,29 @@ def report_unmatched(types: frozenset[EdgeType], sources: Sources) -> None:
         raise LinkerError(
             f"No line of the whitelist matches an edge type in {where}; the first is '{unmatched[0]}'."
         )
-    middles = (entry for entry in types if entry[1].startswith(("-", "<")) and entry[1][-1] != LAST_MARK)
-    if unmatched and any(matches(*entry) for entry in middles) and _is_ready_made(types):
-        return  # its other lines are for other resources
+    if unmatched and (name := _ready_made_name(types)):  # most of its lines are for other resources
+        middles = (entry for entry in types if entry[1].startswith(("-", "<")) and entry[1][-1] != LAST_MARK)
+        if not any(matches(*entry) for entry in middles):
+            log.warning(
+                "%s has none of the edge types that '%s' follows, so no path can match. "
+                "List its own types in a file for --model, or train a model.",
+                *(where, name),
+            )
+        return
     for line in unmatched:
         log.warning("The whitelist's line '%s' matches no edge type in %s.", line, where)
 
 
-def _is_ready_made(types: frozenset[EdgeType]) -> bool:
-    return types in map(read_whitelist, ready_made().values())
+def _ready_made_name(types: frozenset[EdgeType]) -> str | None:
+    return next((name for name, file in ready_made().items() if read_whitelist(file) == types), None)
 
 
 def can_occur(edge_type: str, keys: Collection[str]) -> bool:
+    """Whether a path in a graph with these keys could have this edge type."""
     return edge_type in (SAME_TERM, SAME_CONCEPT) or step_key(edge_type) in keys
 
 
 def step_keys(sources: Sources, name: str) -> set[str] | None:
-    """None where any step may occur: in a corpus, or in a graph of which only paths are at hand."""
+    """A resource's edge type keys. None for a corpus, or a graph of which only paths are at hand."""
     relations = sources.relations(name)
     return None if relations is None else set(relations["key"].to_pylist())
