@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from linker_spark.runtime.in_place import InPlace
+from linker_spark.runtime.on_spark import OnSpark
 from linker_spark.runtime.spark import get_spark
 from tests.models.zoo import Zoo
 
@@ -34,6 +36,11 @@ def spark():
     session.conf.set("spark.sql.shuffle.partitions", "2")
     yield session
     session.stop()
+
+
+@pytest.fixture(params=["in place", pytest.param("on Spark", marks=pytest.mark.spark)])
+def engine(request):
+    return InPlace(threads=2) if request.param == "in place" else OnSpark(request.getfixturevalue("spark"))
 
 
 @pytest.fixture(scope="session")

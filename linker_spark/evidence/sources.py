@@ -26,7 +26,11 @@ if TYPE_CHECKING:
     from linker_spark.search.searcher import Searcher
 
 _GRAPH_SETTINGS = ("max_length", "exact_terms")
-_OWN_SETTINGS = ("word_forms", "require")  # a model's own ways to search; no stored paths follow them
+_OWN_SETTINGS = (
+    "word_forms",
+    "require",
+    "excluded",
+)  # a model's own ways to search; no stored paths follow them
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,36 @@ class Source:
         return SearchSettings(**self.settings)
 
 
-class Sources:
-    """The resources behind one model. Without `scratch`, every search runs in this process, with no JVM."""
+@dataclass(frozen=True)
+class Request:
+    """A search of one graph that a model makes besides the ordinary one."""
 
-    def __init__(self, sources: Sequence[Source], scratch: Location | None = None) -> None:
+    name: str
+    settings: SearchSettings | None
+
+    @classmethod
+    def of(cls, name: str, settings: SearchSettings) -> "Request":
+        return cls(name, replace(settings, require=settings.require and tuple(settings.require)))
+
+
+ORDINARY = Request("", None)  # every resource, by its own settings
+
+
+class Sources:
+    """The resources behind one model.
+
+    `scratch` is a folder that executors share. Without one, whoever asks for paths searches for them
+    itself: with a graph's index, whatever the `strategy`, and with no JVM.
+    """
+
+    def __init__(
+        self, sources: Sequence[Source], scratch: Location | None = None, strategy: str = "auto"
+    ) -> None:
         refuse_repeated_names(source.resource for source in sources)
         self.by_name = {s.resource.name: s for s in sorted(sources, key=lambda source: source.resource.name)}
-        self.scratch = scratch
+        self.scratch, self.strategy = scratch, strategy
         self._graphs: dict[str, Graph] = {}
+        self._fetched: dict[Request, Found] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """An executor cannot start Spark jobs, and has the bundled graph in a folder of its own."""
@@ -67,30 +93,61 @@ class Sources:
     @property
     def are_plain_indexes(self) -> bool:
         """Whether every search is one `searcher`'s, in this process."""
-        return self.scratch is None and len(self.graph_names) == len(self.by_name)
+        graphs = self.graph_names
+        return (
+            len(graphs) == len(self.by_name) and not self._fetched and not any(map(self.needs_joins, graphs))
+        )
+
+    def needs_joins(self, name: str) -> bool:
+        """Whether the named graph is searched by Spark's joins, and not with its index."""
+        from linker_spark.search.choice import needs_joins  # imports numba
+
+        is_free = self.scratch is not None and "require" not in self.by_name[name].settings
+        return is_free and needs_joins(self.graph(name), self.strategy)
 
     def searched_by(self, options: Mapping[str, Any]) -> "Sources":
-        """With those of a method's options that change how graphs are searched, if it was given any."""
-        own = {name: options[name] for name in _OWN_SETTINGS if options.get(name)}
-        if not own:
-            return self
-        settings = dict.fromkeys(self.graph_names, own)
-        if "require" in own:
+        """With those of a method's options that change how graphs are searched, if it was given any.
+
+        `excluded_types` maps a graph's name to the marked edge types that its paths must go around.
+        """
+        by_graph = {"excluded": options.get("excluded_types") or {}}
+        if options.get("word_forms"):
+            by_graph["word_forms"] = dict.fromkeys(self.graph_names, options["word_forms"])
+        if options.get("require"):
             from linker_spark.search.kernel.required import required_keys
 
-            keys = required_keys([self.graph(name) for name in self.graph_names], own["require"])
-            settings = {name: own | {"require": keys[name]} for name in keys}
-        sources = [
-            Source(source.resource, source.settings | settings[name]) if name in settings else source
-            for name, source in self.by_name.items()
-        ]
-        return Sources(sources, self.scratch)
+            graphs = [self.graph(name) for name in self.graph_names]
+            by_graph["require"] = required_keys(graphs, options["require"])
+        changed = {}
+        for name in self.graph_names:
+            if own := {setting: values[name] for setting, values in by_graph.items() if name in values}:
+                changed[name] = Source(self.by_name[name].resource, self.by_name[name].settings | own)
+        return (
+            Sources(list((self.by_name | changed).values()), self.scratch, self.strategy) if changed else self
+        )
+
+    def for_tasks(self) -> "Sources":
+        """The same resources, with each graph that is at hand opened where executors can read it."""
+        from linker_spark.search.dispatch import reachable_graph
+
+        shared = copy(self)  # which has no scratch
+        for name in self.graph_names:
+            if self.has_graph(name) and not (graph := self.graph(name)).is_bundled:
+                shared._graphs[name] = reachable_graph(graph, self.scratch) if self.scratch else graph
+        return shared
+
+    def with_fetched(self, fetched: Mapping["Request", Found]) -> "Sources":
+        """The same resources, for a batch of pairs whose paths came with them."""
+        given = copy(self)
+        given._graphs, given._fetched = self._graphs, dict(fetched)
+        return given
 
     def unrestricted(self) -> "Sources":
         """The same resources, with no edge type required of a path."""
         if not any("require" in source.settings for source in self.by_name.values()):
             return self
         freed = copy(self)
+        freed.scratch, freed._graphs = self.scratch, self._graphs
         freed.by_name = {
             name: replace(source, settings={k: v for k, v in source.settings.items() if k != "require"})
             for name, source in self.by_name.items()
@@ -99,10 +156,14 @@ class Sources:
 
     def relations(self, name: str) -> pa.Table | None:
         """The graph's `edge_types` table; None for a corpus, or if only the graph's paths are at hand."""
+        return self.graph(name).edge_types if self.has_graph(name) else None
+
+    def has_graph(self, name: str) -> bool:
+        """Whether the named resource is a graph that is where it was recorded."""
         try:
-            return self.graph(name).edge_types if name in self.graph_names else None
+            return name in self.graph_names and bool(self.graph(name))
         except LinkerError:
-            return None
+            return False
 
     def graph(self, name: str) -> Graph:
         if name not in self._graphs:
@@ -137,11 +198,13 @@ class Sources:
         """A new search of one graph."""
         if not len(pairs):
             return NOTHING_FOUND
+        if (request := Request.of(name, settings)) in self._fetched:
+            return thin(restrict(self._fetched[request], pair_keys(pairs)))
         if self.scratch is None:
             return self.searcher(name).search(pairs, settings, thin)
         from linker_spark.search.dispatch import search_graph
 
-        return search_graph(self.graph(name), pairs, settings, self.scratch, thin=thin)
+        return search_graph(self.graph(name), pairs, settings, self.scratch, self.strategy, thin)
 
     def chosen_concepts(self, name: str, x: str) -> set[str]:
         """The keys of the only concepts that x stands for in the named graph. Empty means all of its own."""
@@ -151,22 +214,25 @@ class Sources:
         """Whether a search for so many pairs is cheap enough to repeat, in each of the graphs."""
         from linker_spark.search.choice import is_quick
 
-        return self.scratch is None or all(is_quick(self.graph(name), pairs) for name in self.graph_names)
+        return self.scratch is None or all(
+            is_quick(self.graph(name), pairs) and not self.needs_joins(name) for name in self.graph_names
+        )
 
     def find(self, pairs: pa.Table, thin: Thinning = keep_all) -> Found:
         """The pairs' paths in every resource: read where they are stored, and otherwise searched."""
         keys = pair_keys(pairs)
-        parts = in_threads(lambda read: thin(restrict(read(), keys)), list(self.stored_parts()))
+        readers = [lambda: self._fetched[ORDINARY]] if ORDINARY in self._fetched else self.stored_parts()
+        parts = in_threads(lambda read: thin(restrict(read(), keys)), list(readers))
         stored = Found.concat([NOTHING_FOUND, *parts])
         pieces = [stored]
         for name, source in self.by_name.items():
-            rest = pairs.filter(from_numpy(~_asked(keys, stored.pairs, name))) if source.stored else pairs
+            rest = pairs.filter(from_numpy(~was_asked(keys, stored.pairs, name))) if parts else pairs
             if source.resource.kind == GRAPH:
                 pieces.append(self.search(name, rest, source.search_settings, thin))
             elif len(rest):
                 from linker_spark.text.corpus.lookup import find_text_paths
 
-                pieces.append(find_text_paths(source.resource, rest, source.settings, self.scratch))
+                pieces.append(thin(find_text_paths(source.resource, rest, source.settings, self.scratch)))
         return Found.concat(pieces)
 
     def stored_parts(self) -> Iterator[Callable[[], Found]]:
@@ -180,14 +246,15 @@ class Sources:
         keys = pair_keys(pa.Table.from_arrays([file.x, file.y], ["x", "y"]))
         for stored in self._folders():
             schema = pa.schema([(column, pa.string()) for column in ("x", "y", "resource")])
-            asked = (stored.folder / "pairs").read_table(schema)
+            fetched = self._fetched.get(ORDINARY)
+            asked = fetched.pairs if fetched else (stored.folder / "pairs").read_table(schema)
             for resource in stored.resources:
-                absent = np.flatnonzero(~_asked(keys, asked, resource.name)).tolist()
+                absent = np.flatnonzero(~was_asked(keys, asked, resource.name)).tolist()
                 if absent and resource.name in self.by_name:
                     row = absent[0]
                     raise LinkerError(
                         f"{file.where(row)}: {stored.folder} was never asked about "
-                        f"({file.x[row]}, {file.y[row]}), one of {len(absent):,} such rows. "
+                        f"({file.x[row]}, {file.y[row]}). "
                         "Extract the paths again with this file among --pairs."
                     )
 
@@ -202,6 +269,7 @@ def open_sources(
     corpus: Sequence[Place] = (),
     recorded: Sequence[Source] | None = None,
     scratch: Location | None = None,
+    strategy: str = "auto",
 ) -> Sources:
     """The given resources, or with `recorded` a model's own, of which the given ones replace their namesakes.
 
@@ -215,7 +283,7 @@ def open_sources(
     for resource in [*opened, *_corpora(corpus, recorded or [])]:
         given[resource.name] = _placed(resource, given.get(resource.name))
     if recorded is None:
-        return Sources(list(given.values()), scratch)
+        return Sources(list(given.values()), scratch, strategy)
     known = {source.resource.name: source for source in recorded}
     for name, source in given.items():
         if name not in known:
@@ -223,7 +291,7 @@ def open_sources(
                 f"The model knows no resource named '{name}'; it was trained on {', '.join(known) or 'none'}."
             )
         known[name] = _replacement(source, known[name])
-    return Sources(list(known.values()), scratch)
+    return Sources(list(known.values()), scratch, strategy)
 
 
 def default_sources(scratch: Location | None = None) -> Sources:
@@ -279,7 +347,8 @@ def _replacement(given: Source, recorded: Source) -> Source:
     return replace(given, settings=recorded.settings)
 
 
-def _asked(keys: pa.Array, statuses: pa.Table, name: str) -> np.ndarray:
+def was_asked(keys: pa.Array, statuses: pa.Table, name: str) -> np.ndarray:
+    """Which of the pairs have a status in the named resource."""
     own = statuses.filter(pc.equal(statuses["resource"], scalar(name)))
     return to_numpy(pc.is_in(keys, pair_keys(own)))
 

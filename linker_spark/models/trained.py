@@ -13,6 +13,7 @@ from linker_spark.models.registry import find_method
 from linker_spark.models.tuning import describe_scores
 from linker_spark.models.whitelist.files import WHITELIST_FILE, read_whitelist, ready_made
 from linker_spark.models.whitelist.model import Whitelist
+from linker_spark.pairs.seen import SeenPairs
 
 MODEL = "model"
 MODEL_FILE = "model.json"
@@ -25,6 +26,7 @@ class TrainedModel:
     sources: list[Source] | None  # None for a plain whitelist, which holds in whatever it is given
     training: dict[str, Any] = field(default_factory=dict)  # options, seed, row counts and the method's notes
     overrides: dict[tuple[str, str], str] = field(default_factory=dict)  # pairs whose label is fixed
+    seen: SeenPairs | None = field(default=None, compare=False)  # the pairs that it was trained on
 
     @property
     def is_binary(self) -> bool:
@@ -62,6 +64,8 @@ class TrainedModel:
             for source in self.sources or []
         ]
         output.counts |= self.training.get("rows", {})
+        if self.seen:
+            self.seen.save(output.folder)
         (output.folder / MODEL_FILE).write_json(
             {
                 "format_version": FORMAT_VERSION,
@@ -115,6 +119,7 @@ def _read_model(file: Location) -> TrainedModel:
             sources,
             stored["training"],
             {(entry["x"], entry["y"]): entry["label"] for entry in stored["overrides"]},
+            SeenPairs.load(file.parent),
         )
     except (KeyError, TypeError, AttributeError) as error:
         raise LinkerError(f"{file} is not a model as `train` writes it ({error!r}).") from None

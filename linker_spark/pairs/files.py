@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from linker_spark.arrays import whole
 from linker_spark.errors import LinkerError
 from linker_spark.io.archives import PARQUET, packing_at
+from linker_spark.io.parquet import row_groups
 from linker_spark.io.storage import Location, Place, existing
 from linker_spark.io.tables import MOST_ROWS, as_text, is_blank, read_records, unescaped
 from linker_spark.pairs.columns import Roles, find_roles, tabulate
@@ -49,6 +49,11 @@ class PairFile:
         holds = pc.is_in(pc.utf8_lower(self.written_labels), pa.array(sorted(TRUE_WORDS)))
         return pc.if_else(holds, TRUE, FALSE)
 
+    @property
+    def is_complete(self) -> pa.Array:
+        """Which rows have both terms. Only a DataFrame's may lack one."""
+        return pc.and_(*(pc.binary_length(end).cast(pa.bool_()) for end in (self.x, self.y)))
+
     def column(self, name_or_number: str) -> pa.ChunkedArray:
         """As text, by its name in any letter case, or by its number from 1."""
         names = [name.lower() for name in self.rows.column_names]
@@ -75,24 +80,33 @@ def read_pairs(place: Place, *, labelled: bool = False) -> PairFile:
 
     Without `labelled`, a column that does not hold usable labels is just another column.
     """
-    location = existing(place)
+    tables = pair_tables(existing(place))
+    files = [
+        _read_parquet(table, labelled) if is_parquet(table) else _read_text(table, labelled)
+        for table in tables
+    ]
+    return concatenate(files) if len(files) > 1 else files[0]
+
+
+def pair_tables(location: Location) -> list[Location]:
+    """The text files, and the Parquet files and folders, that the pairs at a place are in."""
     if not location.is_folder():
-        return _read_file(location, labelled)
+        return [location]
     if splits := split_files(location):
-        return _concatenate([read_pairs(split, labelled=labelled) for split in splits.values()])
+        return [table for split in splits.values() for table in pair_tables(split)]
     parts = [file for file in location.files() if file.size()]
-    if not parts or not all(part.name.startswith("part-") or _is_parquet(part) for part in parts):
+    if parts and all(map(is_parquet, parts)):
+        return [location]
+    if not parts or not all(part.name.startswith("part-") for part in parts):
         raise LinkerError(f"{location} is a folder with no train, val or test file, and is not Parquet.")
-    if all(map(_is_parquet, parts)):
-        return _read_parquet(location, labelled)
-    return _concatenate([_read_file(part, labelled) for part in parts])
+    return parts
 
 
 def from_table(table: pa.Table, *, labelled: bool = False, source: str = "the pairs") -> PairFile:
     """The columns are found as in a file with a header."""
     _check_row_count(table.num_rows, source)
     roles = find_roles(table.column_names, [whole(column[:1000]) for column in table.columns], source)
-    return _pair_file(table, roles, labelled, source, lambda row: f"{source}, row {row + 1}")
+    return pair_file(table, roles, labelled, source, lambda row: f"{source}, row {row + 1}")
 
 
 def distinct_pairs(files: Iterable[PairFile]) -> pa.Table:
@@ -117,24 +131,21 @@ def split_files(folder: Location) -> dict[str, Location]:
     return files
 
 
-def _is_parquet(file: Location) -> bool:
-    return packing_at(file) == PARQUET
+def is_parquet(table: Location) -> bool:
+    """Whether one of `pair_tables` is Parquet, not text."""
+    return table.is_folder() or packing_at(table) == PARQUET
 
 
-def _read_file(file: Location, labelled: bool) -> PairFile:
-    if _is_parquet(file):
-        return _read_parquet(file, labelled)
+def _read_text(file: Location, labelled: bool) -> PairFile:
     table, roles, lines = tabulate(read_records(file), str(file))
-    return _pair_file(table, roles, labelled, str(file), lambda row: f"{file}, line {lines[row]}")
+    return pair_file(table, roles, labelled, str(file), lambda row: f"{file}, line {lines[row]}")
 
 
 def _read_parquet(location: Location, labelled: bool) -> PairFile:
-    try:
-        parts = [pq.ParquetFile(file.path, filesystem=file.filesystem) for file in location.files()]
-        _check_row_count(sum(part.metadata.num_rows for part in parts), str(location))
-        table = pa.concat_tables([part.read() for part in parts], promote_options="permissive")
-    except pa.ArrowException as error:
-        raise LinkerError(f"{location} cannot be read as Parquet: {error}") from None
+    if not (pieces := row_groups(location)):
+        raise LinkerError(f"{location} holds no pairs.")
+    _check_row_count(sum(piece.rows for piece in pieces), str(location))
+    table = pa.concat_tables(table for piece in pieces for table in piece.read())
     return from_table(table, labelled=labelled, source=str(location))
 
 
@@ -143,9 +154,10 @@ def _check_row_count(count: int, source: str) -> None:
         raise LinkerError(f"{source}: {count:,} rows is past the limit of {MOST_ROWS:,}. Split them.")
 
 
-def _pair_file(
+def pair_file(
     table: pa.Table, roles: Roles, labelled: bool, source: str, where: Callable[[int], str]
 ) -> PairFile:
+    """The rows with their terms normalised, and their labels checked if they are `labelled`."""
     if not table.num_rows:
         raise LinkerError(f"{source} holds no pairs.")
     x, y = (_terms(table[index], name, where) for index, name in ((roles.x, "x"), (roles.y, "y")))
@@ -171,11 +183,19 @@ def _filled(column: pa.ChunkedArray, what: str, where: Callable[[int], str]) -> 
 
 
 def _terms(column: pa.ChunkedArray, name: str, where: Callable[[int], str]) -> pa.Array:
-    terms = _filled(column, f"the term {name}", where).dictionary_encode()  # pairs share terms
-    return normalise_queries(unescaped(terms.dictionary)).take(terms.indices)
+    return normalise_repeated(_filled(column, f"the term {name}", where), unescaped)
 
 
-def _concatenate(files: Sequence[PairFile]) -> PairFile:
+def normalise_repeated(
+    terms: pa.Array | pa.ChunkedArray, prepare: Callable[[pa.Array], pa.Array] = whole
+) -> pa.Array:
+    """As `normalise_queries`, once for each distinct term, since pairs share terms."""
+    encoded = whole(terms).dictionary_encode()
+    return normalise_queries(prepare(encoded.dictionary)).take(encoded.indices)
+
+
+def concatenate(files: Sequence[PairFile]) -> PairFile:
+    """One file after another. Where their columns differ, all are text."""
     starts = np.cumsum([0, *map(len, files)])
 
     def where(row: int) -> str:

@@ -22,6 +22,7 @@ Stage = Callable[[pa.Table], pa.Table | Iterable[pa.Table]]
 SPARK_START_SECONDS = 10
 # Past this, Spark's start hardly shows, and its spilling and retries begin to matter.
 MAX_SECONDS_IN_PLACE = 120
+MAX_BYTES_IN_PLACE = 2 * 10**9
 
 
 class Rows(ABC):
@@ -57,6 +58,18 @@ class Rows(ABC):
         """The same rows, computed once, now. Spark writes them to `folder` as Parquet."""
 
     @abstractmethod
+    def sort(self, by: str) -> "Rows":
+        """Spark computes the rows twice to sort them, so keep dear ones first."""
+
+    @abstractmethod
+    def write_parquet(self, place: Location, *, in_parts: bool) -> None:
+        """Writes the rows in order, as one file, or on Spark and if allowed as a folder of parts."""
+
+    @abstractmethod
+    def write_text(self, place: Location, *, in_parts: bool, header: str = "") -> None:
+        """As `write_parquet`, for one column of text, each value a line. `header` starts each part."""
+
+    @abstractmethod
     def collect(self) -> pa.Table:
         """For counts and samples. Rows that grow with the input never come to the driver."""
 
@@ -83,17 +96,18 @@ class Engine(ABC):
         """`work(item)` for each item, as a task each. Results must be small."""
 
 
-def choose_engine(core_seconds: float, *, holds_gil: bool = False) -> Engine:
+def choose_engine(core_seconds: float, *, holds_gil: bool = False, bytes_held: float = 0) -> Engine:
     """Spark on a cluster, and on one machine for work that repays its start. Choosing starts no JVM.
 
-    Work that holds Python's lock, as parsing does, gains nothing from threads.
+    Work that holds Python's lock, as parsing does, gains nothing from threads. `bytes_held` is what
+    grouping or keeping rows would hold in memory, where Spark would spill it.
     """
     from linker_spark.runtime.in_place import InPlace
 
     cores = local_cores()
     if _is_in_task():
         return InPlace(threads=1)
-    if cores:
+    if cores and bytes_held <= MAX_BYTES_IN_PLACE:
         in_place = core_seconds if holds_gil else core_seconds / cores
         if in_place <= min(SPARK_START_SECONDS + core_seconds / cores, MAX_SECONDS_IN_PLACE):
             return InPlace(threads=1 if holds_gil else cores)

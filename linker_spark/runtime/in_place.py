@@ -8,6 +8,7 @@ from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from linker_spark.io.storage import Location
 from linker_spark.runtime.engine import Engine, Item, Result, Rows, Stage, recut, tables_of
@@ -62,13 +63,13 @@ class LocalRows(Rows):
     schema: pa.Schema
     batches: Callable[[], Iterable[pa.Table]]
 
-    def map(self, stage: Stage, schema: pa.Schema, batch_rows: int | None = None) -> Rows:
+    def map(self, stage: Stage, schema: pa.Schema, batch_rows: int | None = None) -> "LocalRows":
         return LocalRows(
             self.engine, schema, lambda: self.engine.stream(stage, recut(self.batches(), batch_rows))
         )
 
     def map_groups(self, keys: Sequence[str], stage: Stage, schema: pa.Schema) -> Rows:
-        return LocalRows(self.engine, self.schema, lambda: [self.collect()]).map(stage, schema)
+        return LocalRows(self.engine, self.schema, lambda: filter(len, [self.collect()])).map(stage, schema)
 
     def select(self, *columns: str) -> Rows:
         schema = pa.schema(map(self.schema.field, columns))
@@ -94,11 +95,28 @@ class LocalRows(Rows):
         def lowest(table: pa.Table) -> pa.Table:
             return table.take(pc.sort_indices(table[by])[:count])
 
-        return lowest(self.map(lowest, self.schema).collect())
+        best = pa.Table.from_batches([], self.schema)
+        for table in self.map(lowest, self.schema).batches():
+            best = lowest(pa.concat_tables([best, table]))
+        return best
 
     def kept(self, folder: Location) -> Rows:
         tables = list(self.batches())
         return LocalRows(self.engine, self.schema, lambda: tables)
+
+    def sort(self, by: str) -> Rows:
+        return LocalRows(self.engine, self.schema, lambda: recut([self.collect().sort_by(by)], _BATCH_ROWS))
+
+    def write_parquet(self, place: Location, *, in_parts: bool) -> None:
+        with place.create() as stream, pq.ParquetWriter(stream, self.schema, compression="zstd") as writer:
+            for table in filter(len, self.batches()):
+                writer.write_table(table)
+
+    def write_text(self, place: Location, *, in_parts: bool, header: str = "") -> None:
+        with place.create() as stream:
+            stream.write(f"{header}\n".encode() if header else b"")
+            for table in self.batches():
+                stream.writelines(f"{text}\n".encode() for text in table[0].to_pylist())
 
     def collect(self) -> pa.Table:
         return pa.concat_tables(list(self.batches()) or [pa.Table.from_batches([], self.schema)])

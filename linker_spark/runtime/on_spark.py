@@ -1,22 +1,27 @@
-"""The engine on Spark: rows are a DataFrame, and a stage runs in `mapInArrow`."""
+"""The engine on Spark: rows are a DataFrame, and stages run in `mapInArrow`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
+from pyspark.sql.types import StructField, StructType
 
-from linker_spark.arrays import to_numpy
+from linker_spark.arrays import strings, to_numpy
 from linker_spark.io.storage import Location
-from linker_spark.runtime.dataframes import from_arrow, written_out
+from linker_spark.runtime.dataframes import written_out
 from linker_spark.runtime.engine import Engine, Item, Result, Rows, Stage, recut, tables_of
 from linker_spark.runtime.spark import get_spark, run_tasks, spark_schema
 
+# The batches of one partition in, and others out.
+_Step = Callable[[Iterable[pa.Table]], Iterable[pa.Table]]
+
 _GROUP = "_group"
+_ROWS_PER_TASK = 50_000
 
 
 class OnSpark(Engine):
@@ -30,7 +35,11 @@ class OnSpark(Engine):
         return self._session or get_spark()
 
     def rows(self, table: pa.Table) -> Rows:
-        return SparkRows(self, table.schema, from_arrow(self.spark, table))
+        return self.generate(
+            lambda start: table.slice(start, _ROWS_PER_TASK),
+            range(0, len(table), _ROWS_PER_TASK),
+            table.schema,
+        )
 
     def read_parquet(self, place: Location, schema: pa.Schema) -> Rows:
         frame = self.spark.read.schema(spark_schema(schema)).parquet(place.spark_pattern)
@@ -51,68 +60,118 @@ class OnSpark(Engine):
 
 @dataclass(frozen=True, eq=False)
 class SparkRows(Rows):
+    """Stages that follow each other share one `mapInArrow`, so rows cross to the JVM only once."""
+
     engine: OnSpark
     schema: pa.Schema
-    frame: DataFrame
+    source: DataFrame
+    steps: tuple[_Step, ...] = ()
+    # A caller's columns keep what Arrow cannot say of them, such as that a struct is an ML vector.
+    own_fields: Mapping[tuple[str, pa.DataType], StructField] = field(default_factory=dict)
 
     @classmethod
     def of(cls, frame: DataFrame) -> "SparkRows":
-        return cls(OnSpark(frame.sparkSession), to_arrow_schema(frame.schema), frame)
+        schema = to_arrow_schema(frame.schema)
+        own = {(column.name, column.type): given for column, given in zip(schema, frame.schema, strict=True)}
+        return cls(OnSpark(frame.sparkSession), schema, frame, own_fields=own)
+
+    @cached_property
+    def frame(self) -> DataFrame:
+        """The rows as a DataFrame."""
+        if not self.steps:
+            return self.source
+        kinds = StructType(
+            [
+                self.own_fields.get((column.name, column.type))
+                or StructField(column.name, from_arrow_type(column.type, prefer_timestamp_ntz=True))
+                for column in self.schema
+            ]
+        )
+        names = self.source.columns
+        numbered = self.source.toDF(*map(str, range(len(names))))  # `mapInArrow` fails on a dot in a name
+        return numbered.mapInArrow(partial(_apply, names, self.steps, to_arrow_schema(kinds)), kinds)
 
     def map(self, stage: Stage, schema: pa.Schema, batch_rows: int | None = None) -> "SparkRows":
-        return self._mapped(self.frame, partial(recut, rows=batch_rows), stage, schema)
+        return self._then(partial(recut, rows=batch_rows), partial(_each, stage, self.schema), schema=schema)
 
     def map_groups(self, keys: Sequence[str], stage: Stage, schema: pa.Schema) -> "SparkRows":
         hashed = self.frame.withColumn(_GROUP, F.xxhash64(*keys))
-        return self._mapped(
-            hashed.repartition(_GROUP).sortWithinPartitions(_GROUP), _whole_groups, stage, schema
-        )
+        grouped = self._with(hashed.repartition(_GROUP).sortWithinPartitions(_GROUP))
+        return grouped._then(_whole_groups).map(stage, schema)
 
     def select(self, *columns: str) -> "SparkRows":
         schema = pa.schema(map(self.schema.field, columns))
-        return SparkRows(self.engine, schema, self.frame.select(*map(quoted, columns)))
+        if self.steps:
+            return self.map(lambda table: table.select(columns), schema)
+        return replace(self._with(self.frame.select(*map(quoted, columns))), schema=schema)
 
     def union(self, other: Rows) -> "SparkRows":
         assert isinstance(other, SparkRows)
-        return SparkRows(self.engine, self.schema, self.frame.unionByName(other.frame))
+        return self._with(self.frame.unionByName(other.frame))
 
     def aggregate(self, keys: Sequence[str], **functions: str) -> "SparkRows":
+        narrow = self.select(*keys, *functions)
         reduced = [getattr(F, function)(name).alias(name) for name, function in functions.items()]
-        frame = self.frame.groupBy(*keys).agg(*reduced) if reduced else self.frame.select(*keys).distinct()
-        return SparkRows(self.engine, pa.schema(map(self.schema.field, [*keys, *functions])), frame)
+        return narrow._with(narrow.frame.groupBy(*keys).agg(*reduced) if reduced else narrow.frame.distinct())
 
     def first(self, count: int, by: str) -> pa.Table:
-        return SparkRows(self.engine, self.schema, self.frame.orderBy(by).limit(count)).collect()
+        return self._with(self.frame.orderBy(by).limit(count)).collect()
 
     def kept(self, folder: Location) -> "SparkRows":
-        return SparkRows(self.engine, self.schema, written_out(self.frame, folder))
+        return self._with(written_out(self.frame, folder))
+
+    def sort(self, by: str) -> "SparkRows":
+        return self._with(self.frame.orderBy(by))
+
+    def write_parquet(self, place: Location, *, in_parts: bool) -> None:
+        _write(self.frame if in_parts else self.frame.coalesce(1), "parquet", place, in_parts)
+
+    def write_text(self, place: Location, *, in_parts: bool, header: str = "") -> None:
+        lines = self if in_parts else self._with(self.frame.coalesce(1))
+        if header:
+            lines = lines._then(
+                partial(_after, pa.Table.from_arrays([strings([header])], schema=self.schema))
+            )
+        _write(lines.frame, "text", place, in_parts)
+        if not place.size():  # no task ran
+            place.delete()
+            place.write_text(f"{header}\n" if header else "")
 
     def collect(self) -> pa.Table:
         if hasattr(self.frame, "toArrow"):  # Spark 4
             return self.frame.toArrow().cast(self.schema)
         return pa.Table.from_pylist([row.asDict(recursive=True) for row in self.frame.collect()], self.schema)
 
-    def _mapped(
-        self,
-        frame: DataFrame,
-        cut: Callable[[Iterable[pa.Table]], Iterable[pa.Table]],
-        stage: Stage,
-        schema: pa.Schema,
-    ) -> "SparkRows":
-        kinds = spark_schema(schema)
-        given, sent = self.schema, to_arrow_schema(kinds)
+    def _with(self, frame: DataFrame) -> "SparkRows":
+        return replace(self, source=frame, steps=())
 
-        def apply(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for table in cut(pa.Table.from_batches([batch]) for batch in batches):
-                for output in tables_of(stage(table.cast(given))):
-                    yield from output.cast(sent).to_batches()
-
-        return SparkRows(self.engine, schema, frame.mapInArrow(apply, kinds))
+    def _then(self, *steps: _Step, schema: pa.Schema | None = None) -> "SparkRows":
+        return replace(self, steps=(*self.steps, *steps), schema=schema or self.schema)
 
 
 def quoted(column: str) -> str:
     """A column's name as Spark must be given it, since it reads a dot as a field of a struct."""
     return "`" + column.replace("`", "``") + "`"
+
+
+def _apply(
+    names: list[str], steps: Sequence[_Step], schema: pa.Schema, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    tables: Iterable[pa.Table] = (pa.Table.from_arrays(batch.columns, names) for batch in batches)
+    for step in steps:
+        tables = step(tables)
+    for table in tables:
+        yield from table.cast(schema).combine_chunks().to_batches()
+
+
+def _each(stage: Stage, schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    for table in tables:
+        yield from tables_of(stage(table.cast(schema)))
+
+
+def _after(first: pa.Table, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    yield first
+    yield from tables
 
 
 def _whole_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -127,3 +186,13 @@ def _whole_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         held.append(rows.slice(last))
     if held:
         yield pa.concat_tables(held)
+
+
+def _write(frame: DataFrame, format: str, place: Location, in_parts: bool) -> None:
+    """Spark writes only folders, so a single file is its one part, moved."""
+    folder = place if in_parts else place.parent / f"_{place.name}"
+    frame.write.format(format).save(folder.spark_uri)
+    if not in_parts:
+        for part in folder.files():
+            part.move_to(place)
+        folder.delete()
