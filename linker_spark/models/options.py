@@ -49,7 +49,7 @@ BETA2 = Option(
 )
 MIN_PRECISION = Option(
     "min_precision",
-    "instead of --beta2: the highest recall whose cross-validated precision reaches P",
+    "instead of --beta2: promise precision P on new pairs, in 9 runs of 10, or refuse",
     float,
     between=(0, 1),
     metavar="P",

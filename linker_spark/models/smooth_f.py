@@ -14,6 +14,7 @@ from linker_spark.models import tuning
 from linker_spark.models.base import Model, Training, Verdicts
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION
 from linker_spark.models.scores import f_beta
+from linker_spark.models.thresholds import choose_threshold
 
 Gradient = Callable[[np.ndarray], np.ndarray]
 
@@ -83,16 +84,23 @@ class SmoothFModel(Model):
 
     @classmethod
     def fit(cls, training: Training) -> Self:
+        training = tuning.without_repeats(training)
         settings, beta2 = cls.choose_settings(training), training.options["beta2"]
-        fitter = _Fitter(cls.design(settings, training.examples.evidence), tuning.false_weight(training))
-        penalties = cls._penalties(training)
+        design, examples = cls.design(settings, training.examples.evidence), training.examples
+        fitter, penalties = _Fitter(design, tuning.false_weight(training)), cls._penalties(training)
+        by_precision = training.options["min_precision"] is not None
         penalty, threshold = penalties[0], 0.5
-        if len(penalties) > 1 or training.options["min_precision"] is not None:
-            held_out = [fitter.cross_validate(training, beta2, each) for each in penalties]
-            number, threshold = _choose(training, held_out)
-            penalty = penalties[number]
+        # A penalty tuned on the rows that test `min_precision` would flatter their precision.
+        if len(penalties) > 1 and not by_precision:
+            accepted = np.array([fitter.cross_validate(training, beta2, each) for each in penalties]) >= 0.5
+            best = tuning.choose(training, accepted @ examples.labels, accepted @ (1 - examples.labels))
+            penalty = penalties[best]
+        weights = fitter.fit(examples, [beta2], penalty)[0]
+        if by_precision:
+            held_out = fitter.cross_validate(training, beta2, penalty)
+            threshold = choose_threshold(training, held_out, design.forward(weights)[0][examples.pair])
         training.notes["regularization"] = penalty
-        return cls(settings, fitter.fit(training.examples, [beta2], penalty)[0], threshold)
+        return cls(settings, weights, threshold)
 
     @classmethod
     def sweep(cls, training: Training, beta2s: Sequence[float]) -> list[Self]:
@@ -138,14 +146,6 @@ def _likelihood(probabilities: np.ndarray, true: np.ndarray, false: np.ndarray) 
     return (true @ np.log(yes) + false @ np.log(no)) / rows, (true / yes - false / no) / rows
 
 
-def _choose(training: Training, held_out: list[np.ndarray]) -> tuple[int, float]:
-    """Which held-out scores are best, and at which threshold."""
-    cuts = [tuning.candidate_thresholds(training, scores) for scores in held_out]
-    thresholds, true, false = map(np.concatenate, zip(*cuts, strict=True))
-    best = tuning.choose(training, true, false)
-    return int(np.repeat(np.arange(len(cuts)), [len(cut[0]) for cut in cuts])[best]), float(thresholds[best])
-
-
 @dataclass(frozen=True)
 class _Fitter:
     design: Design
@@ -161,10 +161,13 @@ class _Fitter:
         ]
 
     def cross_validate(self, training: Training, beta2: float, penalty: float) -> np.ndarray:
-        def score(fitted: Examples, held: Examples) -> np.ndarray:
-            return self.design.forward(self.fit(fitted, [beta2], penalty)[0])[0][held.pair]
-
-        return tuning.held_out_scores(training, score)
+        """Each row's probability under the weights that were fitted without its fold."""
+        examples = training.examples
+        fold, scores = tuning.fold_of_rows(examples, training.seed), np.zeros(len(examples))
+        for held in (fold == number for number in np.unique(fold)):
+            weights = self.fit(examples.take(np.flatnonzero(~held)), [beta2], penalty)[0]
+            scores[held] = self.design.forward(weights)[0][examples.pair[held]]
+        return scores
 
     def score(self, weights: np.ndarray, examples: Examples, beta2: float) -> float:
         true, false = self._rows(examples)

@@ -1,14 +1,14 @@
 """Cross-validation, and choosing among candidates by their held-out counts."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from linker_spark.errors import LinkerError
 from linker_spark.evidence.paths import Examples
 from linker_spark.models.base import Training
-from linker_spark.models.scores import f_beta, precision_interval, ratio, threshold_counts
+from linker_spark.models.guarantee import RISK, Candidates, allowing_for_refit, choose_with_guarantee
+from linker_spark.models.scores import f_beta, precision_interval, ratio
 
 FOLDS = 5
 
@@ -21,13 +21,13 @@ def fold_of_rows(examples: Examples, seed: int) -> np.ndarray:
     return (np.argsort(order) % FOLDS)[examples.pair]
 
 
-def held_out_scores(training: Training, score: Callable[[Examples, Examples], np.ndarray]) -> np.ndarray:
-    """`score(rows to fit, rows to score)` for each fold, put back in the order of the rows."""
+def without_repeats(training: Training) -> Training:
+    """What `min_precision` learns from: each pair and label once, since a repeat proves nothing."""
+    if training.options["min_precision"] is None:
+        return training
     examples = training.examples
-    fold = fold_of_rows(examples, training.seed)
-    rows = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
-    scores = np.concatenate([score(examples.take(fitted), examples.take(held)) for fitted, held in rows])
-    return scores[np.argsort(np.concatenate([held for _, held in rows]))]
+    rows = np.sort(np.unique(examples.pair * len(training.classes) + examples.labels, return_index=True)[1])
+    return replace(training, examples=examples.take(rows), train_rows=int((rows < training.train_rows).sum()))
 
 
 def false_weight(training: Training) -> float:
@@ -39,57 +39,50 @@ def false_weight(training: Training) -> float:
     return float((1 - prevalence) / prevalence * share / (1 - share))
 
 
-def choose(training: Training, true: np.ndarray, false: np.ndarray, spare: float = 0) -> int:
+def choose(
+    training: Training, true: np.ndarray, false: np.ndarray, refitted: np.ndarray | None = None
+) -> int:
     """The candidate that best meets `min_precision` or `beta2`, given the held-out rows each accepted.
 
     Its cross-validated scores go into the training notes. Of equals, the first is chosen.
-    As far as it can, it leaves unused a `spare` share of the errors that `min_precision` allows.
+    For `min_precision` the rows must be `without_repeats`, and if the model that is kept is fitted anew,
+    `refitted` has the true and false rows that it accepts, for each candidate.
     """
     weight, positives = false_weight(training), int(training.examples.labels.sum())
-    precision = ratio(true, true + weight * false)
-
     wanted = training.options.get("min_precision")
     if wanted is None:
-        best = np.argmax(f_beta(true, weight * false, positives, training.options["beta2"]))
+        best = int(np.argmax(f_beta(true, weight * false, positives, training.options["beta2"])))
     else:
-        reaching = (precision >= wanted) & (true > 0)
-        if not reaching.any():
-            closest = held_out_summary(training, true[precision.argmax()], false[precision.argmax()])
-            raise LinkerError(
-                f"No model reaches a cross-validated precision of {wanted:g}. The most precise has "
-                f"{describe_scores(closest)}. Ask for less, or add labels or resources."
-            )
-        reaching &= precision >= min(wanted + spare * (1 - wanted), precision.max())
-        best = np.argmax(reaching * (true + precision / 2))
+        tested = (true, false) if refitted is None else allowing_for_refit(true, false, refitted)
+        best = choose_with_guarantee(Candidates(*tested, positives, weight), wanted, len(training.examples))
+        training.notes["guarantee"] = {"precision": wanted, "confidence": 1 - RISK}
     training.notes["cross_validated"] = held_out_summary(training, true[best], false[best])
-    return int(best)
+    return best
 
 
 def held_out_summary(training: Training, true: float, false: float) -> dict[str, Any]:
     """The scores of a candidate that accepted so many held-out rows of each kind."""
-    weight = false_weight(training)
-    return {
+    weight, repeats = false_weight(training), np.bincount(training.examples.pair)
+    independent = repeats.sum() / np.square(repeats).sum()  # Kish's share: repeats narrow no interval
+    summary = {
         "precision": float(ratio(true, true + weight * false)),
-        "precision_interval": precision_interval(true, false, weight),
+        "precision_interval": precision_interval(true * independent, false * independent, weight),
         "recall": float(true / training.examples.labels.sum()),
     }
-
-
-def candidate_thresholds(training: Training, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Places to cut held-out probabilities, one for each row, with the true and false rows at or above each.
-
-    Only `min_precision` moves the cut from one half.
-    """
-    labels = training.examples.labels
-    if training.options.get("min_precision") is None:
-        accepted = scores[None] >= 0.5
-        return np.array([0.5]), accepted @ labels, accepted @ (1 - labels)
-    return threshold_counts(scores, labels)
+    if (prevalence := training.options.get("prevalence")) is not None:
+        summary |= {"prevalence": prevalence, "plain_precision": float(ratio(true, true + false))}
+    return summary
 
 
 def describe_scores(scores: dict[str, Any]) -> str:
+    """A `held_out_summary` in words."""
     low, high = scores["precision_interval"]
-    return (
+    text = (
         f"precision {scores['precision']:.3f} (95% interval {low:.3f} to {high:.3f}) "
         f"at recall {scores['recall']:.3f}"
     )
+    if "prevalence" in scores:
+        text += f", reweighted to a prevalence of {scores['prevalence']:g}"
+    if "plain_precision" in scores:
+        text += f"; the plain precision is {scores['plain_precision']:.3f}"
+    return text

@@ -149,9 +149,10 @@ def test_probabilities_are_calibrated_and_precision_is_kept(tmp_path):
     precise = tested(min_precision=0.95)[0]
     assert precise["precision"] >= 0.95
     assert precise["recall"] > 0.4
-    lenient, scores_of_all = tested(min_precision=0.8)
-    assert lenient["true_positives"] + lenient["false_positives"] <= (scores_of_all >= 0.7).sum()
-    with pytest.raises(LinkerError, match="No pair is sure enough"):
+    lenient = tested(min_precision=0.8)[0]
+    assert 0.8 <= lenient["precision"] < 0.86
+    assert lenient["recall"] > 0.9
+    with pytest.raises(LinkerError, match="cannot promise"):
         tested(min_precision=0.999)
     rare = tested(prevalence=0.1)[1]
     share = labels[:800].mean()

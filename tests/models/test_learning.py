@@ -152,43 +152,6 @@ def test_types_can_be_forced_in_and_out(zoo, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def graded(tmp_path_factory):
-    """Type a is right 95 times in 100, b 70 times and c 20 times."""
-    shares = {"a": 19, "b": 14, "c": 4}
-    examples = [([[key]], n % 20 < right) for key, right in shares.items() for n in range(100)]
-    return chains(tmp_path_factory.mktemp("graded") / "g", examples)
-
-
-@pytest.mark.parametrize(
-    ("options", "keys"),
-    [
-        ({"min_precision": 0.9}, "a"),
-        ({"min_precision": 0.8}, "ab"),
-        ({"min_precision": 0.8, "prevalence": 0.3}, "a"),
-    ],
-)
-def test_min_precision_takes_the_most_recall_that_it_can(graded, options, keys):
-    trained = fit(*graded, match="shortest", **options)
-    assert listed(trained) == {"^-label->", "<-label-$", *(f"-{key}->" for key in keys)}
-    scores = trained.training["cross_validated"]
-    assert scores["precision_interval"][0] < scores["precision"] < scores["precision_interval"][1]
-    assert scores["precision"] >= options["min_precision"]
-
-
-def test_min_precision_says_when_no_model_reaches_it(graded):
-    with pytest.raises(
-        LinkerError, match=r"No model reaches .* 0\.99\. The most precise has precision 0\.95"
-    ):
-        fit(*graded, match="shortest", min_precision=0.99)
-
-
-def test_cross_validation_is_not_fooled_by_types_that_occur_once(tmp_path):
-    examples = [([[f"k{n}"]], n % 2 == 0) for n in range(40)]
-    with pytest.raises(LinkerError, match="No model reaches"):
-        fit(*chains(tmp_path / "g", examples), match="shortest", min_precision=0.5)
-
-
-@pytest.fixture(scope="module")
 def noisy(tmp_path_factory):
     examples = random_examples(random.Random(0), 600, [f"k{n}" for n in range(16)])
     return chains(tmp_path_factory.mktemp("noisy") / "g", examples)

@@ -15,7 +15,8 @@ from linker_spark.log import log
 from linker_spark.models.base import BINARY, Model, Training, Verdicts
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, VECTORS, Option
 from linker_spark.models.scores import classification_scores, f_beta, threshold_counts
-from linker_spark.models.tuning import choose, false_weight, held_out_summary
+from linker_spark.models.thresholds import choose_threshold
+from linker_spark.models.tuning import false_weight, held_out_summary, without_repeats
 from linker_spark.runtime.extras import MissingExtraError
 
 if TYPE_CHECKING:
@@ -31,10 +32,6 @@ READER = Option(
     metavar="NAME_OR_DIR",
 )
 _DESCRIBED_PATHS = 3
-# Pairs of less familiar terms draw up to half as many errors again as those that are left out in training.
-_SPARE_ERRORS = 1 / 3
-# They also hold fewer sure pairs to make up for doubtful ones, so each pair's own doubt is capped too.
-_MOST_DOUBT = 1.5  # times the share of errors that is allowed
 
 
 @dataclass(frozen=True)
@@ -55,6 +52,7 @@ class Hybrid(Model):
         binary = training.classes == BINARY
         if not binary and any(training.options[name] is not None for name in ("min_precision", "prevalence")):
             raise LinkerError("--min-precision and --prevalence need true and false labels.")
+        training = without_repeats(training)
         classifier, left_out = _fit_once(training)
         top_paths = _top_paths(classifier, training)
         if not binary:
@@ -141,17 +139,10 @@ def _available(what: str, given: str | None, default: str, load: Callable[[str],
 
 
 def _threshold(training: Training, probabilities: np.ndarray) -> float:
+    if training.options["min_precision"] is not None:
+        return choose_threshold(training, probabilities)
     labels, beta2 = training.examples.labels, training.options["beta2"]
     levels, true, false = threshold_counts(probabilities, labels)
-    if (wanted := training.options["min_precision"]) is not None:
-        least = 1 - _MOST_DOUBT * (1 - wanted)
-        if not (sure := levels >= least).any():
-            raise LinkerError(
-                f"No pair is sure enough for a precision of {wanted:g}: the highest cross-validated "
-                f"probability is {levels[0]:.3f}. Ask for less, or add labels or resources."
-            )
-        best = choose(training, true[sure], false[sure], _SPARE_ERRORS)
-        return max(least, float(levels[best] + np.append(levels, 0)[best + 1]) / 2)
     # For calibrated probabilities this is the best cut, and it is steadier than the peak of a sample's F.
     highest = f_beta(true, false * false_weight(training), labels.sum(), beta2).max()
     threshold = min(float(highest / (1 + beta2)), float(levels[0]))

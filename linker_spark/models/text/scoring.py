@@ -13,8 +13,9 @@ from linker_spark.io.provenance import CORPUS, Resource
 from linker_spark.io.storage import Location
 from linker_spark.log import log
 from linker_spark.models.base import BINARY, Model, Training, Verdicts
-from linker_spark.models.scores import classification_scores, threshold_counts
-from linker_spark.models.tuning import choose, fold_of_rows
+from linker_spark.models.scores import classification_scores
+from linker_spark.models.thresholds import choose_threshold
+from linker_spark.models.tuning import fold_of_rows
 
 if TYPE_CHECKING:
     from linker_spark.models.text.bags import PathBags
@@ -91,7 +92,10 @@ class ScoringModel(Model):
 
         held_out = scores.pairs[val.pair]
         thresholds = [
-            _threshold(training, val, held_out[:, 1], beta2) if binary else None for beta2 in beta2s
+            choose_threshold(replace(training.with_options(beta2=beta2), examples=val), held_out[:, 1])
+            if binary
+            else None
+            for beta2 in beta2s
         ]
         models = [cls(scorer, threshold, top) for threshold in thresholds]
         validated = classification_scores(val.labels, models[0]._labels(held_out), training.classes)
@@ -156,10 +160,3 @@ def _train_and_val(training: Training) -> tuple[Examples, Examples]:
             "There are too few labelled pairs to hold some out. Give at least five of each class."
         )
     return train, val
-
-
-def _threshold(training: Training, val: Examples, scores: np.ndarray, beta2: float) -> float:
-    """Halfway down to the next score, since a pair just below the last one accepted is most like it."""
-    levels, true, false = threshold_counts(scores, val.labels)
-    best = choose(replace(training.with_options(beta2=beta2), examples=val), true, false)
-    return float(levels[best] + np.append(levels, 0)[best + 1]) / 2

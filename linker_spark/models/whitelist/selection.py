@@ -8,7 +8,7 @@ import numpy as np
 from linker_spark.log import log
 from linker_spark.models.base import Training
 from linker_spark.models.scores import f_beta, ratio
-from linker_spark.models.tuning import choose, false_weight, fold_of_rows
+from linker_spark.models.tuning import choose, false_weight, fold_of_rows, without_repeats
 from linker_spark.models.whitelist.data import TrainingData
 from linker_spark.models.whitelist.learner import Learned, Learner
 from linker_spark.models.whitelist.objective import Objective
@@ -16,28 +16,23 @@ from linker_spark.models.whitelist.objective import Objective
 # What a listed type must earn, in true examples. λ itself depends on how many types there are.
 _TYPE_PRICES = (0.1, 0.55, 1.5)
 _BETA2S_FOR_PRECISION = (0.003, 0.01, 0.02, 0.035, 0.05, 0.08, 0.12, 0.17, 0.25, 0.35, 0.5, 0.7, 1, 2, 5)
-_BETA2_FOR_PENALTY = 0.1
 _TRAIN, _VAL = 0, 1
 
 
 def fit_whitelist(training: Training) -> Learned:
+    training = without_repeats(training)
     options = training.options
     validated = options["regularization"] is None or options["min_precision"] is not None
     folds = fold_of_rows(training.examples, training.seed) * validated
     with TrainingData(training, folds) as data:
         learner = Learner(data, options["optimiser"])
         groups = tuple(range(folds.max() + 1))
-        by_precision = options["min_precision"] is not None
-        candidates = _objectives(
-            training, data, [_BETA2_FOR_PENALTY if by_precision else options["beta2"]], groups
-        )
-        if by_precision:
-            # The penalty is settled first: the more models compete, the luckier the winner's precision.
-            by_score = training.with_options(beta2=_BETA2_FOR_PENALTY, min_precision=None)
-            tuned = _best(by_score, learner, candidates) if len(candidates) > 1 else candidates[0]
-            candidates = [replace(tuned, beta2=beta2) for beta2 in _BETA2S_FOR_PRECISION]
-        objective = _best(training, learner, candidates) if validated else candidates[0]
-        whitelist = learner.solve([objective])
+        if options["min_precision"] is not None:
+            objective, whitelist = _guaranteed(training, learner, groups)
+        else:
+            candidates = _objectives(training, data, [options["beta2"]], groups)
+            objective = _best(training, learner, candidates) if validated else candidates[0]
+            whitelist = learner.solve([objective])
         counts = data.count(whitelist)[0]
         true, false = map(int, objective.select(counts))
         positives = int(training.examples.labels.sum())
@@ -74,11 +69,15 @@ def sweep_whitelists(training: Training, beta2s: Sequence[float]) -> list[Learne
 
 
 def _objectives(
-    training: Training, data: TrainingData, beta2s: Sequence[float], groups: tuple[int, ...]
+    training: Training,
+    data: TrainingData,
+    beta2s: Sequence[float],
+    groups: tuple[int, ...],
+    prices: Sequence[float] = _TYPE_PRICES,
 ) -> list[Objective]:
     penalty = training.options["regularization"]
     positives = data.totals[2 * np.array(groups)].sum()
-    costs = [price / positives for price in _TYPE_PRICES] if penalty is None else [penalty / data.type_count]
+    costs = [price / positives for price in prices] if penalty is None else [penalty / data.type_count]
     return [
         Objective(beta2, float(cost), groups, false_weight(training)) for beta2 in beta2s for cost in costs
     ]
@@ -86,10 +85,32 @@ def _objectives(
 
 def _best(training: Training, learner: Learner, candidates: list[Objective]) -> Objective:
     """Chosen by the true and the false rows that each candidate accepts when they are held out."""
+    population = learner.solve(_without_each_fold(candidates))
+    return candidates[choose(training, *_held_out(learner.data, population))]
+
+
+def _guaranteed(
+    training: Training, learner: Learner, groups: tuple[int, ...]
+) -> tuple[Objective, np.ndarray]:
+    """The objective of highest recall that may promise `min_precision`, and the whitelist that was tested."""
+    # Only β² varies: a penalty tuned on the same rows would flatter their precision.
+    candidates = _objectives(training, learner.data, _BETA2S_FOR_PRECISION, groups, _TYPE_PRICES[-1:])
+    population = learner.solve([*candidates, *_without_each_fold(candidates)])
+    refitted, by_fold = np.split(population, [len(candidates)])
+    counts = np.column_stack(candidates[0].select(learner.data.count(refitted)))
+    best = choose(training, *_held_out(learner.data, by_fold), counts)
+    return candidates[best], refitted[best : best + 1]
+
+
+def _without_each_fold(candidates: list[Objective]) -> list[Objective]:
     groups = candidates[0].groups
     rests = [tuple(group for group in groups if group != held) for held in groups]
-    population = learner.solve(
-        [replace(candidate, groups=rest) for candidate in candidates for rest in rests]
-    )
-    counts = learner.data.count(population).reshape(len(candidates), len(groups), len(groups), 2)
-    return candidates[choose(training, *np.trace(counts, axis1=1, axis2=2).T)]
+    return [replace(candidate, groups=rest) for candidate in candidates for rest in rests]
+
+
+def _held_out(data: TrainingData, population: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each candidate, the true and the false rows that its whitelists accept in the folds they lacked."""
+    counts = data.count(population)
+    folds = counts.shape[1] // 2
+    true, false = np.trace(counts.reshape(-1, folds, folds, 2), axis1=1, axis2=2).T
+    return true, false
