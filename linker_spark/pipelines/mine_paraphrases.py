@@ -13,7 +13,7 @@ from linker_spark.io.storage import Location, Place, locate
 from linker_spark.log import log
 from linker_spark.runtime.progress import Progress
 from linker_spark.runtime.spark import reporting, run_tasks
-from linker_spark.text.corpus.documents import in_groups
+from linker_spark.text.corpus.tasks import in_groups
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.paraphrases.news import NewsFile, find_news
 from linker_spark.text.paraphrases.ranking import write_rules

@@ -1,6 +1,5 @@
 """Find the dependency paths that join pairs in a corpus, or without --pairs harvest is-a pairs from it."""
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli.flags import add_output, add_repeatable, add_spacy_model
@@ -41,23 +40,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.pairs.files import distinct_pairs, read_pairs
-    from linker_spark.text.corpus.extract import extract_text_paths
-    from linker_spark.text.corpus.store import Corpus
+    from linker_spark.pipelines.extract_text_paths import extract_text_paths, harvest_is_a
 
-    # A model saves this, and may be used from another working directory.
-    model = os.path.abspath(args.spacy_model) if os.path.isdir(args.spacy_model) else args.spacy_model
-    settings = TextSettings(model, args.text_column, args.max_length)
-    corpus = Corpus.open(args.corpus, args.name)
+    settings = TextSettings(args.spacy_model, args.text_column, args.max_length)
+    options = {"name": args.name, "settings": settings, "overwrite": args.overwrite}
     scoring = {name: value for name in ("rank", "min_count") if (value := getattr(args, name)) is not None}
     if not args.pairs:
-        from linker_spark.text.corpus.harvest import harvest_is_a
-
-        manifest = harvest_is_a(corpus, args.output, settings=settings, overwrite=args.overwrite, **scoring)
-        print(f"{manifest['counts']['triples']:,} is-a triples in {args.output.rstrip('/')}/triples")
-        return
-    if scoring:
+        triples = harvest_is_a(args.corpus, args.output, **options, **scoring)["counts"]["triples"]
+        print(f"{triples:,} is-a triples in {args.output.rstrip('/')}/triples")
+    elif scoring:
         raise LinkerError("--rank and --min-count apply without --pairs. To leave out rare paths, see train.")
-    pairs = distinct_pairs(map(read_pairs, args.pairs))
-    stored = extract_text_paths(corpus, pairs, args.output, settings=settings, overwrite=args.overwrite)
-    print(stored.summary())
+    else:
+        print(extract_text_paths(args.corpus, args.pairs, args.output, **options).summary())

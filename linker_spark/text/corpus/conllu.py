@@ -1,21 +1,21 @@
 """Sentences that are already parsed, in CoNLL-U."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location
-from linker_spark.io.text_files import read_lines
 from linker_spark.text.corpus.trees import NO_HEAD, Tree
 
 _TEXT_COMMENT = "# text = "
 
 
-def read_trees(file: Location) -> Iterator[Tree]:
+def read_trees(lines: Iterable[tuple[int, str]], file: Location) -> Iterator[Tree]:
+    """The sentences in some numbered lines of a file."""
     text = ""
     tokens: list[list[str]] = []
     first_line = 0
-    for number, line in chain(read_lines(file), [(0, "")]):
+    for number, line in chain(lines, [(0, "")]):
         fields = line.split("\t")
         if line.startswith("#"):
             text = line.removeprefix(_TEXT_COMMENT) if line.startswith(_TEXT_COMMENT) else text

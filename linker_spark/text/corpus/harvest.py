@@ -1,8 +1,6 @@
 """Is-a pairs from a corpus by Hearst patterns, scored as by Roller, Kiela and Nickel (2018)."""
 
-from dataclasses import asdict
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,84 +8,61 @@ import pyarrow.compute as pc
 from scipy import sparse
 from scipy.sparse.linalg import svds
 
-from linker_spark.errors import LinkerError
-from linker_spark.io.outputs import read_manifest, write_output
-from linker_spark.io.storage import Place
+from linker_spark.io.storage import Location
 from linker_spark.terms import normalise
+from linker_spark.text.corpus.counting import COUNTS
 from linker_spark.text.corpus.hearst import CUE, hearst_matches
-from linker_spark.text.corpus.scan import Sweep, Tables, record_counts
-from linker_spark.text.corpus.settings import TextSettings
-from linker_spark.text.corpus.store import Corpus
+from linker_spark.text.corpus.tasks import filled_table
 from linker_spark.text.corpus.trees import Tree
 
-HARVEST = "is-a pairs"
-IS_A = "is_a"
-DEFAULT_RANK = 50
-_MATCHES = pa.schema([("x", pa.string()), ("y", pa.string()), ("sentence", pa.string())])
+IS_A = "is_a"  # also a kind of count, whose `label` is x and y, joined by a tab
+HARVEST_SIZES = pa.schema([("pairs", pa.int64()), ("triples", pa.int64())])
+_TRIPLES = pa.schema([(name, pa.string()) for name in ("subject", "predicate", "object")])
 _QUANTIFIERS = frozenset(
     {"many", "several", "various", "numerous", "certain", "few", "more", "most", "different", "-"}
 )
 
 
 class HearstMiner:
-    def select(self, sentences: list[str]) -> tuple[list[str], Tables]:
+    """The miner of every pair that a Hearst pattern joins."""
+
+    def select(self, sentences: list[str]) -> tuple[list[str], pa.Table]:
+        """The sentences with a pattern's cue word."""
         cued = pc.match_substring_regex(pa.array(sentences, pa.string()), CUE.pattern, ignore_case=True)
-        return [sentences[i] for i in pc.indices_nonzero(cued).to_pylist()], {}
+        return [sentences[i] for i in pc.indices_nonzero(cued).to_pylist()], COUNTS.empty_table()
 
-    def mine(self, trees: list[Tree]) -> Tables:
-        rows = [(x, y, tree.text) for tree in trees for x, y in sorted(_is_a_pairs(tree))]
-        x, y, sentences = (
-            pa.array(column, pa.string()) for column in list(zip(*rows, strict=True)) or [()] * 3
-        )
-        return {"matches": pa.table([normalise(x), normalise(y), sentences], schema=_MATCHES)}
-
-
-def harvest_is_a(
-    corpus: Corpus,
-    output: Place,
-    *,
-    settings: TextSettings = TextSettings(),  # noqa: B008 (frozen)
-    rank: int = DEFAULT_RANK,
-    min_count: int = 1,
-    overwrite: bool = False,
-) -> dict[str, Any]:
-    """Writes `scores`, `factors` and the `triples` seen `min_count` times, and returns the manifest."""
-    if rank < 1 or min_count < 1:
-        raise LinkerError("--rank and --min-count must be 1 or more.")
-    saved = {**asdict(settings), "rank": rank, "min_count": min_count}
-    inputs = {"corpus": asdict(corpus.resource)}
-    with write_output(
-        output, HARVEST, inputs=inputs, settings=saved, overwrite=overwrite, resumable=True
-    ) as out:
-        record_counts(out, Sweep(HearstMiner(), settings, out.scratch).run(corpus))
-        scores, factors = score_matches((out.scratch / "matches").read_table(_MATCHES), rank)
-        kept = scores.filter(pc.field("count") >= min_count)
-        triples = pa.table(
-            {"subject": kept["x"], "predicate": pa.repeat(IS_A, len(kept)), "object": kept["y"]}
-        )
-        for name, table in (("scores", scores), ("factors", factors), ("triples", triples)):
-            (out.folder / name / "part-00000.parquet").write_table(table)
-        out.counts |= {"pairs": len(scores), "triples": len(triples)}
-    return read_manifest(output)
+    def mine(self, trees: list[Tree]) -> pa.Table:
+        """A row for each pair in each sentence."""
+        rows = [(x, y, tree.text) for tree in trees for x, y in _is_a_pairs(tree)]
+        x, y, sentences = (pa.array([row[column] for row in rows], pa.string()) for column in range(3))
+        labels = pc.binary_join_element_wise(normalise(x), normalise(y), "\t")
+        return filled_table(COUNTS, len(rows), kind=IS_A, label=labels, count=1, sentence=sentences)
 
 
-def score_matches(matches: pa.Table, rank: int) -> tuple[pa.Table, pa.Table]:
-    """Each matched pair with its scores, best first, and the factors that score any pair of its terms."""
-    if not matches.num_rows:
-        raise LinkerError(
-            "No sentence of the corpus matches a Hearst pattern, such as 'animals such as cats'."
-        )
-    pairs = matches.group_by(["x", "y"]).aggregate([([], "count_all"), ("sentence", "min")])
+def write_harvest(folder: Location, rank: int, min_count: int, counts: pa.Table) -> pa.Table:
+    """Writes `scores`, `factors` and `triples` from the counts of all pairs, and returns their sizes."""
+    ends = pc.split_pattern(counts["label"], "\t")
+    pairs = counts.append_column("x", pc.list_element(ends, 0)).append_column("y", pc.list_element(ends, 1))
+    scores, factors = score_pairs(pairs, rank)
+    kept = scores.filter(pc.greater_equal(scores["count"], min_count))
+    triples = filled_table(_TRIPLES, len(kept), subject=kept["x"], predicate=IS_A, object=kept["y"])
+    for name, table in (("scores", scores), ("factors", factors), ("triples", triples)):
+        (folder / name / "part-00000.parquet").write_table(table)
+    return filled_table(HARVEST_SIZES, 1, pairs=len(scores), triples=len(triples))
+
+
+def score_pairs(pairs: pa.Table, rank: int) -> tuple[pa.Table, pa.Table]:
+    """Each counted pair with its scores, best first, and the factors that score any pair of its terms."""
     pairs = pairs.sort_by([("x", "ascending"), ("y", "ascending")])
     terms = pc.unique(pa.chunked_array([*pairs["x"].chunks, *pairs["y"].chunks]))
     x, y = (pc.index_in(pairs[end], terms).to_numpy() for end in "xy")
-    count = pairs["count_all"].to_numpy()
+    count = pairs["count"].to_numpy()
     ppmi = np.maximum(0, np.log(count / np.bincount(x, count)[x] / np.bincount(y, count)[y] * count.sum()))
 
     as_x, as_y = _factorise(sparse.csr_array((ppmi, (x, y)), shape=(len(terms), len(terms))), rank)
     spmi = sum(left[x] * right[y] for left, right in zip(as_x.T, as_y.T, strict=True))
     scores = pa.table(
-        [pairs["x"], pairs["y"], count, ppmi, spmi, pairs["sentence_min"]],
+        [pairs["x"], pairs["y"], count, ppmi, spmi, pairs["sentence"]],
         ["x", "y", "count", "ppmi", "spmi", "sentence"],
     )
     lists = [pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1]) for rows in (as_x, as_y)]

@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 
 
 class PairIndex:
-    """Pair i is row i of the table of distinct, normalised x and y that it is made from."""
+    """Finds pairs among mentions. Pair i is row i of its table of distinct, normalised x and y."""
 
     def __init__(self, pairs: pa.Table) -> None:
+        self.pairs = pairs
         terms = pc.unique(pa.chunked_array([*pairs["x"].chunks, *pairs["y"].chunks], pairs["x"].type))
         self.terms: list[str] = terms.to_pylist()
         self.x, self.y = (pc.index_in(pairs[end], terms).to_numpy().astype(np.int64) for end in "xy")

@@ -16,45 +16,54 @@ from linker_spark.text.corpus.inflections import Inflections
 from linker_spark.text.corpus.mentions import Mention, MentionFinder
 from linker_spark.text.corpus.nodes import Steps, with_terms_exchanged
 from linker_spark.text.corpus.pair_index import PairIndex
-from linker_spark.text.corpus.scan import Tables
+from linker_spark.text.corpus.counting import COUNTS
+from linker_spark.text.corpus.tasks import filled_table
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.trees import Tree
 
-PAIR_LIST = pa.schema([("x", pa.string()), ("y", pa.string())])
-PATH_COUNTS = pa.schema(
-    [("pair", pa.int64()), ("steps", pa.string()), ("count", pa.int64()), ("sentence", pa.string())]
-)  # steps are joined by tabs, which no token holds
-TERM_COUNTS = pa.schema([("term", pa.int64()), ("count", pa.int64())])
+PAIR = pa.schema([("x", pa.string()), ("y", pa.string())])
+PATH = "path"  # its `number` is the pair's, and its `label` the steps, joined by tabs, which no token holds
+MENTION = "mention"  # its `number` is the term's
 
 
 class PathCounter:
+    """The miner of the paths between given pairs, and of their terms' mentions."""
+
     def __init__(self, pairs: pa.Table, settings: TextSettings) -> None:
-        self._pairs = PairIndex(pairs)
+        self.index = PairIndex(pairs)
         self._settings = settings
-        self._mentions = MentionFinder(self._pairs.terms)
 
-    def select(self, sentences: list[str]) -> tuple[list[str], Tables]:
+    def select(self, sentences: list[str]) -> tuple[list[str], pa.Table]:
+        """The sentences that may hold a pair, and the mentions in the others."""
         chosen, terms_elsewhere = self._candidates.find(sentences)
-        return [sentences[i] for i in chosen.tolist()], {"terms": _term_counts(terms_elsewhere)}
+        return [sentences[i] for i in chosen.tolist()], _mention_counts(terms_elsewhere)
 
-    def mine(self, trees: list[Tree]) -> Tables:
-        """A path counts once in a sentence. Its witness is its shortest sentence."""
+    def mine(self, trees: list[Tree]) -> pa.Table:
+        """The paths and mentions in these sentences. A path counts once in each."""
         mentions = list(self._mentions.find(trees))
         sentences: dict[tuple[int, Steps], list[str]] = defaultdict(list)
         for tree, mentioned in zip(trees, self._mentioned_pairs(mentions), strict=True):
             for occurrence in set(self._paths(tree, mentioned)) if mentioned else ():
                 sentences[occurrence].append(tree.text)
-        rows = [
-            (pair, "\t".join(steps), len(texts), min(texts, key=lambda text: (len(text), text)))
-            for (pair, steps), texts in sentences.items()
-        ]
-        paths = pa.table(list(zip(*rows, strict=True)) or [()] * len(PATH_COUNTS), schema=PATH_COUNTS)
+        paths = filled_table(
+            COUNTS,
+            len(sentences),
+            kind=PATH,
+            number=[pair for pair, _ in sentences],
+            label=["\t".join(steps) for _, steps in sentences],
+            count=list(map(len, sentences.values())),
+            sentence=[min(texts, key=lambda text: (len(text), text)) for texts in sentences.values()],
+        )
         terms = np.array([mention.term for found in mentions for mention in found], np.int64)
-        return {"paths": paths.sort_by("pair"), "terms": _term_counts(terms)}
+        return pa.concat_tables([paths, _mention_counts(terms)])
+
+    @cached_property
+    def _mentions(self) -> MentionFinder:
+        return MentionFinder(self.index.terms)
 
     @cached_property
     def _candidates(self) -> CandidateFinder:
-        return CandidateFinder(self._pairs, Inflections(self._settings.spacy_model))
+        return CandidateFinder(self.index, Inflections(self._settings.spacy_model))
 
     def _mentioned_pairs(
         self, mentions: list[list[Mention]]
@@ -65,8 +74,8 @@ class PathCounter:
         first, last, term = (
             np.array([(m.span[0], m.span[-1], m.term) for m in flat], np.int64).reshape(-1, 3).T
         )
-        a, b = self._pairs.among(tree_of, first, last, term)
-        columns = (tree_of[a], a, b, self._pairs.rows(term[a], term[b]), self._pairs.rows(term[b], term[a]))
+        a, b = self.index.among(tree_of, first, last, term)
+        columns = (tree_of[a], a, b, self.index.rows(term[a], term[b]), self.index.rows(term[b], term[a]))
         mentioned: list[list[tuple[Mention, Mention, int, int]]] = [[] for _ in mentions]
         for tree, earlier, later, pair, reverse in np.stack(columns, axis=1).tolist():
             mentioned[tree].append((flat[earlier], flat[later], pair, reverse))
@@ -91,22 +100,32 @@ class PathCounter:
 
 @dataclass(frozen=True)
 class PathMiner:
-    """Stands for a `PathCounter` that each worker builds once, from a file named for its content."""
+    """Stands for a `PathCounter`, which each worker builds once from the Parquet at `pairs`."""
 
-    pairs_file: Location
+    pairs: Location
     settings: TextSettings
 
-    def select(self, sentences: list[str]) -> tuple[list[str], Tables]:
-        return _counter(self).select(sentences)
+    @property
+    def counter(self) -> PathCounter:
+        """This process's own."""
+        return _counter(self)
 
-    def mine(self, trees: list[Tree]) -> Tables:
-        return _counter(self).mine(trees)
+    def select(self, sentences: list[str]) -> tuple[list[str], pa.Table]:
+        """As `PathCounter.select`."""
+        return self.counter.select(sentences)
+
+    def mine(self, trees: list[Tree]) -> pa.Table:
+        """As `PathCounter.mine`."""
+        return self.counter.mine(trees)
 
 
 @lru_cache(maxsize=1)
 def _counter(miner: PathMiner) -> PathCounter:
-    return PathCounter(miner.pairs_file.read_table(PAIR_LIST), miner.settings)
+    # Sorted, so that a resumed run numbers the pairs as its checkpoints do.
+    pairs = miner.pairs.read_table(PAIR).sort_by([("x", "ascending"), ("y", "ascending")])
+    return PathCounter(pairs.combine_chunks(), miner.settings)
 
 
-def _term_counts(terms: np.ndarray) -> pa.Table:
-    return pa.table(list(np.unique(terms, return_counts=True)), schema=TERM_COUNTS)
+def _mention_counts(terms: np.ndarray) -> pa.Table:
+    numbers, counts = np.unique(terms, return_counts=True)
+    return filled_table(COUNTS, len(numbers), kind=MENTION, number=numbers, count=counts)

@@ -1,8 +1,9 @@
 """Sentences, found by rule: the parser would do it better, but is what we want to spare."""
 
 import re
+from operator import add
 
-LONGEST_SENTENCE = 2_000  # characters; anything longer is a table or a list
+MAX_SENTENCE_CHARACTERS = 2_000  # anything longer is a table or a list
 
 _ABBREVIATIONS = (
     "Mr Mrs Ms Dr Prof St Mt Ft Jr Sr Gen Col Lt Capt Sgt Gov Sen Rep Rev No Vol Fig Op vs ca cf pp al approx"
@@ -18,6 +19,9 @@ _LOWER_CASE_END = re.compile(r"([.!?](?:(?<=\w{4}.)|(?<= .))) +")
 
 
 def split_sentences(text: str) -> list[str]:
-    """A line break always ends a sentence."""
-    end = _LOWER_CASE_END if text.islower() else _END
-    return [sentence for line in end.sub("\\1\n", text).splitlines() if (sentence := line.strip())]
+    """The sentences of each line. No line sways another, so it does not matter where a file is cut."""
+    sentences: list[str] = []
+    for line in filter(None, text.splitlines()):
+        words_and_stops = (_LOWER_CASE_END if line.islower() else _END).split(line)
+        sentences += map(add, words_and_stops[::2], [*words_and_stops[1::2], ""])
+    return list(filter(None, map(str.strip, sentences)))

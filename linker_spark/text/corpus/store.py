@@ -8,21 +8,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from linker_spark.errors import LinkerError
+from linker_spark.io.archives import packing_at
 from linker_spark.io.provenance import CORPUS, Resource
 from linker_spark.io.storage import Location, Place, locate
+from linker_spark.readers.files import InputFile
 
 _SAMPLE = 1 << 16
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """The files at some places, which together are one resource."""
+
     name: str
     places: list[Location]
     files: list[Location]
 
     @staticmethod
     def open(places: Sequence[Place], name: str | None = None) -> "Corpus":
-        """Without a name it takes its folder's, or its only file's."""
+        """Lists the files. Without a name, the corpus takes its folder's, or its only file's."""
         located = sorted(set(map(locate, places)), key=str)
         for place in located:
             if not place.exists():
@@ -37,6 +41,7 @@ class Corpus:
 
     @staticmethod
     def of(resource: Resource) -> "Corpus":
+        """The corpus that a model or a paths folder recorded, if it has not changed since."""
         corpus = Corpus.open(resource.place.splitlines(), resource.name)
         if corpus.resource.fingerprint != resource.fingerprint:
             raise LinkerError(
@@ -46,13 +51,14 @@ class Corpus:
         return corpus
 
     @cached_property
-    def sizes(self) -> list[int]:
+    def inputs(self) -> list[InputFile]:
+        """The files, each with its compression and its size."""
         with ThreadPoolExecutor(16) as pool:
-            return list(pool.map(Location.size, self.files))
+            return list(pool.map(lambda file: InputFile(file, packing_at(file), file.size()), self.files))
 
     @cached_property
     def resource(self) -> Resource:
-        """The fingerprint survives a move, and covers each file's size and its two ends."""
+        """What a model records. Its fingerprint, of each file's size and two ends, survives a move."""
         with ThreadPoolExecutor(16) as pool:
             digests = sorted(pool.map(_digest, self.files))
         fingerprint = hashlib.sha256(b"".join(digests)).hexdigest()[:32]

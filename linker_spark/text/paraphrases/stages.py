@@ -13,7 +13,7 @@ import pyarrow as pa
 from linker_spark import schemas
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location
-from linker_spark.text.corpus.documents import in_groups
+from linker_spark.text.corpus.tasks import in_groups
 from linker_spark.text.corpus.parser import load_parser, parse
 from linker_spark.text.paraphrases.clauses import split_clauses
 from linker_spark.text.paraphrases.cleaning import clean, repeat_key

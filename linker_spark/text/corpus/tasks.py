@@ -1,0 +1,79 @@
+"""What the text jobs add to the engine: tasks sized for a parser, and results that outlive a kill."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from linker_spark.errors import LinkerError
+from linker_spark.io.storage import Location
+from linker_spark.runtime.engine import Engine
+from linker_spark.runtime.failures import describe_failure
+from linker_spark.runtime.in_place import InPlace
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import reporting
+
+Item = TypeVar("Item")
+
+
+def checkpoint(file: Location, compute: Callable[[], Iterable[pa.Table]], schema: pa.Schema) -> Location:
+    """Saves a task's rows as `file` and returns it. If an interrupted run saved it, nothing is computed."""
+    if not file.exists():
+        InPlace().generate(lambda _: compute(), [file], schema).write_parquet(file, in_parts=False)
+    return file
+
+
+@contextmanager
+def running(progress: Progress, doing: str) -> Iterator[None]:
+    """Reports on the block's tasks, and raises a fault that one finds in the input as the error that it is."""
+    try:
+        with reporting(progress, doing):
+            yield
+    except Exception as error:
+        if f"{LinkerError.__module__}.{LinkerError.__name__}: " in str(error):
+            raise LinkerError(describe_failure(error)) from None
+        raise
+
+
+def small_partitions(engine: Engine, groups: int) -> AbstractContextManager[None]:
+    """Spreads the block's shuffles over about so many tasks.
+
+    Spark sizes a task by its bytes, and would give one core 64 MB of text: ten minutes of parsing.
+    """
+    if isinstance(engine, InPlace):
+        return nullcontext()
+    from linker_spark.runtime.dataframes import configured
+    from linker_spark.runtime.spark import get_spark
+
+    settings = {
+        "spark.sql.shuffle.partitions": str(2 * groups + 1),
+        "spark.sql.adaptive.advisoryPartitionSizeInBytes": "256k",
+        "spark.sql.adaptive.coalescePartitions.minPartitionSize": "16k",
+    }
+    return configured(get_spark(), settings)
+
+
+def filled_table(schema: pa.Schema, length: int, **columns: Any) -> pa.Table:
+    """A table of so many rows. A single value fills its column, and a column that is not given is null."""
+
+    def column(field: pa.Field) -> Any:
+        values = columns.get(field.name)
+        is_single = values is None or isinstance(values, str | int)
+        return pa.repeat(pa.scalar(values, field.type), length) if is_single else values
+
+    return pa.table(list(map(column, schema)), schema=schema)
+
+
+def in_groups(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
+    """Runs of items, each ending with the one that brings it to `size`."""
+    group: list[Item] = []
+    total = 0
+    for item in items:
+        group.append(item)
+        total += size_of(item)
+        if total >= size:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
