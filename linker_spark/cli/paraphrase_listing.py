@@ -8,6 +8,7 @@ _SHOWN_RULES = 10
 
 
 def list_paraphrases(folder: Place, predicate: str, *, in_full: bool = False) -> str:
+    """What else says this predicate, best first, each with two headlines."""
     rules = paraphrases_of(folder, predicate)
     shown = rules if in_full else rules[:_SHOWN_RULES]
     sections = [

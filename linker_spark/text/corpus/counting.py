@@ -22,7 +22,7 @@ from linker_spark.text.corpus.sentences import MAX_SENTENCE_CHARACTERS, split_se
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.splits import Split, plan_tasks, text_bytes
 from linker_spark.text.corpus.store import Corpus
-from linker_spark.text.corpus.tasks import checkpoint, filled_table, running, small_partitions
+from linker_spark.text.corpus.tasks import checkpoint, filled_table, map_each_group, running, small_partitions
 from linker_spark.text.corpus.trees import Tree
 
 # How often something of a `kind` occurs, and a sentence that shows it. A miner tells its findings of one
@@ -92,7 +92,7 @@ def count_in_corpus(
         batches = totals[_UNPARSED] // _BATCH_CHARACTERS + 1
         with running(progress, "Parsing"), small_partitions(engine, batches):
             chosen = engine.read_parquet(stages.folder, COUNTS).map(partial(_of_kind, _UNPARSED), COUNTS)
-            totals += _summed(chosen.map_groups(["label"], stages.parse, _TOTALS))
+            totals += _summed(map_each_group(chosen, ["label"], stages.parse, _TOTALS))
         spent = totals["parser milliseconds"] / 1000
         progress.report(f"Parsed {totals['parsed tokens']:,} tokens in {spent:.1f} core-seconds")
 
@@ -112,9 +112,9 @@ class _Stages:
     def scan(self, task: tuple[int, list[Split]]) -> pa.Table:
         return self._saved(f"scan-{task[0]}", partial(self._scan, *task))
 
-    def parse(self, chosen: pa.Table) -> Iterator[pa.Table]:
-        for batch in chosen.group_by("label").aggregate([("sentence", "list")]).to_pylist():
-            yield self._saved(f"parse-{batch['label']}", partial(self._parse, sorted(batch["sentence_list"])))
+    def parse(self, batch: pa.Table) -> pa.Table:
+        sentences = sorted(batch["sentence"].to_pylist())
+        return self._saved(f"parse-{batch['label'][0]}", partial(self._parse, sentences))
 
     def _saved(self, name: str, compute: Callable[[], Iterator[pa.Table]]) -> pa.Table:
         counts = checkpoint(self.folder / name, compute, COUNTS).read_table(_TOTALS)

@@ -1,6 +1,5 @@
 """Searches a corpus for given pairs, and writes the tables of a paths folder."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -18,7 +17,7 @@ from linker_spark.text.corpus.counting import COUNTS, CorpusCounts, count_in_cor
 from linker_spark.text.corpus.path_miner import MENTION, PAIR, PATH, PathMiner
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.store import Corpus
-from linker_spark.text.corpus.tasks import filled_table
+from linker_spark.text.corpus.tasks import filled_table, map_each_group
 
 MAX_PAIRS = 20_000_000  # every task holds an index of them all
 _ROWS_PER_PART = 1_000_000
@@ -53,7 +52,7 @@ def write_text_paths(
     every_part = counts.rows.engine.rows(filled_table(COUNTS, len(starts), number=starts))
     paths = counts.of_kind(PATH).union(every_part).map(writer.assign, _IN_PART)
     written: dict[str, Part] = {}
-    for row in paths.map_groups(["part"], writer.write, _WRITTEN).collect().sort_by("name").to_pylist():
+    for row in map_each_group(paths, ["part"], writer.write, _WRITTEN).collect().sort_by("name").to_pylist():
         part = written.setdefault(row["name"], Part(row["name"], 0, {}, row["paths"]))
         part.statuses[row["status"]] = row["pairs"]
     return list(written.values()), counts
@@ -72,20 +71,17 @@ class _PartWriter:
     def assign(self, paths: pa.Table) -> pa.Table:
         return paths.append_column("part", pc.divide(paths["number"], self.pairs_per_part))
 
-    def write(self, paths: pa.Table) -> Iterator[pa.Table]:
-        terms = self.miner.counter.index.terms
+    def write(self, paths: pa.Table) -> pa.Table:
+        number, terms = paths["part"][0].as_py(), self.miner.counter.index.terms
         mentions = np.zeros(len(terms), np.int64)
         mentions[self.mentions["number"].to_numpy()] = self.mentions["count"].to_numpy()
-        for number in paths["part"].unique().to_pylist():
-            own = paths.filter(pc.and_(pc.equal(paths["part"], number), pc.is_valid(paths["label"])))
-            found, name = self._found(number, own, mentions > 0), f"part-{number:05}"
-            write_part(self.folder, name, found)
-            if number == 0:
-                table = filled_table(schemas.TERMS, len(terms), term=terms, resource=self.resource, count=mentions)
-                (self.folder / "terms" / f"{name}.parquet").write_table(table)
-            statuses = found.pairs["status"].value_counts()
-            status, pairs = statuses.flatten()
-            yield filled_table(_WRITTEN, len(status), name=name, paths=len(own), status=status, pairs=pairs)
+        found, name = self._found(number, paths.drop_null(), mentions > 0), f"part-{number:05}"
+        write_part(self.folder, name, found)
+        if number == 0:
+            table = filled_table(schemas.TERMS, len(terms), term=terms, resource=self.resource, count=mentions)
+            (self.folder / "terms" / f"{name}.parquet").write_table(table)
+        status, pairs = found.pairs["status"].value_counts().flatten()
+        return filled_table(_WRITTEN, len(status), name=name, paths=len(found.paths), status=status, pairs=pairs)
 
     def _found(self, part: int, paths: pa.Table, is_mentioned: np.ndarray) -> Found:
         index, own = self.miner.counter.index, slice(part * self.pairs_per_part, (part + 1) * self.pairs_per_part)

@@ -1,14 +1,15 @@
 """What the text jobs add to the engine: tasks sized for a parser, and results that outlive a kill."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location
-from linker_spark.runtime.engine import Engine
+from linker_spark.runtime.engine import Engine, Rows
 from linker_spark.runtime.failures import describe_failure
 from linker_spark.runtime.in_place import InPlace
 from linker_spark.runtime.progress import Progress
@@ -52,6 +53,19 @@ def small_partitions(engine: Engine, groups: int) -> AbstractContextManager[None
         "spark.sql.adaptive.coalescePartitions.minPartitionSize": "16k",
     }
     return configured(get_spark(), settings)
+
+
+def map_each_group(
+    rows: Rows, keys: Sequence[str], stage: Callable[[pa.Table], pa.Table], schema: pa.Schema
+) -> Rows:
+    """As `Rows.map_groups`, for a stage that takes one group at a time."""
+
+    def each(table: pa.Table) -> Iterator[pa.Table]:
+        numbered = table.select(keys).append_column("at", pa.array(np.arange(len(table))))
+        for group in numbered.group_by(keys, use_threads=False).aggregate([("at", "list")])["at_list"]:
+            yield stage(table.take(group.values))
+
+    return rows.map_groups(keys, each, schema)
 
 
 def filled_table(schema: pa.Schema, length: int, **columns: Any) -> pa.Table:

@@ -1,90 +1,111 @@
-"""The work of one task at each stage. What a day yields depends on that day's texts alone."""
+"""The stages that turn dated texts into instances. What a day yields depends on that day's texts alone."""
 
 import hashlib
 import json
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
 
 import pyarrow as pa
 
 from linker_spark import schemas
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location
-from linker_spark.text.corpus.tasks import in_groups
 from linker_spark.text.corpus.parser import load_parser, parse
+from linker_spark.text.corpus.tasks import checkpoint, filled_table, in_groups
 from linker_spark.text.paraphrases.clauses import split_clauses
 from linker_spark.text.paraphrases.cleaning import clean, repeat_key
 from linker_spark.text.paraphrases.matching import Statement, find_instances
 from linker_spark.text.paraphrases.news import NewsFile
 from linker_spark.text.paraphrases.propositions import Argument, Proposition, extract_propositions
-from linker_spark.text.paraphrases.store import Day, rows_of, table_of
+from linker_spark.text.paraphrases.store import DAILY_TABLES, Day, rows_of, table_of
 from linker_spark.text.paraphrases.templates import exchanged
 
-CLAUSES_A_PARSE = 5000  # about three seconds
-_TEXTS_A_BATCH = 500_000
-_INCOMING = pa.schema([("id", pa.string()), ("text", pa.string())])
-_CLAUSES = pa.schema([("row", pa.int32()), ("sentence", pa.string()), ("names", pa.list_(pa.string()))])
+BATCH_CLAUSES = 2000  # parsed together, in about a second
+_BATCH_TEXTS = 100_000
+_TEXT, _NUMBER = pa.string(), pa.int64()
+_DAY = ("day", _TEXT)
+_PROPOSITION = schemas.PROPOSITIONS.remove(0)  # without its day
+
+# A row is one text, or the `count` of those that were `rejected` for some reason.
+INCOMING = pa.schema([_DAY, ("id", _TEXT), ("text", _TEXT), ("rejected", _TEXT), ("count", _NUMBER)])
+# `batch` and `position` restore the order of a day's rows after a shuffle.
+_ORDER = [_DAY, ("batch", _NUMBER), ("position", _NUMBER)]
+CLAUSES = pa.schema([*_ORDER, ("row", pa.int32()), ("sentence", _TEXT), ("names", pa.list_(_TEXT))])
+PARSED = pa.schema([*_ORDER, ("parser", _TEXT), *_PROPOSITION])
+MINED = pa.schema([_DAY, ("parser", _TEXT), *((table, _NUMBER) for table in DAILY_TABLES)])
 
 
-class Piece(NamedTuple):
-    """Some clauses of one day. It is named by its contents, so a rerun finds what has been parsed."""
-
-    day: str
-    name: str
-    clauses: int
+def read_news(files: Sequence[NewsFile]) -> Iterator[pa.Table]:
+    """The files' texts, as `INCOMING`."""
+    rejected: Counter[str] = Counter()
+    texts = ((str(day), *text, None, 1) for file in files for day, text in file.texts(rejected))
+    yield from (table_of(batch, INCOMING) for batch in in_groups(texts, lambda _: 1, _BATCH_TEXTS))
+    yield filled_table(INCOMING, len(rejected), rejected=list(rejected), count=list(rejected.values()))
 
 
 @dataclass(frozen=True)
 class Stages:
+    """Each stage takes one group of rows: a day's, or for the parser a batch's."""
+
     folder: Location  # being written
-    scratch: Location
+    checkpoints: Location
     earlier: Location
     earlier_days: frozenset[str]
     earlier_parser: str | None
     spacy_model: str
 
-    def start(self) -> None:
-        """Of an interrupted run, only the parses are kept: its input may have changed since."""
-        self.folder.delete()
-        (self.scratch / "incoming").delete()
-
-    def read(self, files: Sequence[tuple[int, NewsFile]]) -> tuple[Counter[str], Counter[str]]:
-        """Sorts texts into days. Returns how many each day got, and how many were rejected and why."""
-        counts: Counter[str] = Counter()
-        rejected: Counter[str] = Counter()
-        texts = (text for _, file in files for text in file.texts(rejected))
-        for number, batch in enumerate(in_groups(texts, lambda _: 1, _TEXTS_A_BATCH)):
-            days: dict[date, list[tuple]] = defaultdict(list)
-            for day, text in batch:
-                days[day].append(text)
-            for day, rows in days.items():
-                part = self.scratch / "incoming" / str(day) / f"{files[0][0]}-{number}"
-                part.write_table(table_of(rows, _INCOMING))
-                counts[str(day)] += len(rows)
-        return counts, rejected
-
-    def prepare(self, day: str) -> list[Piece] | None:
-        """Merges a day's texts with those already stored. None if that changes nothing."""
+    def clean(self, incoming: pa.Table) -> pa.Table:
+        """Stores a day's texts with those it had, and returns their `CLAUSES`, unless nothing has changed."""
+        day = incoming["day"][0].as_py()
+        if day is None:
+            return CLAUSES.empty_table()
         stored = rows_of(Day(self.earlier, day).read("texts")) if day in self.earlier_days else []
-        incoming = rows_of((self.scratch / "incoming" / day).read_table(_INCOMING))
-        texts = _distinct(date.fromisoformat(day), {*incoming, *((id, text) for _, id, text, _ in stored)})
+        given = {*rows_of(incoming.select(["id", "text"])), *((id, text) for _, id, text, _ in stored)}
+        texts = _distinct(date.fromisoformat(day), given)
         if texts == stored:
-            return None
+            return CLAUSES.empty_table()
         Day(self.folder, day).write("texts", texts)
-        pieces = []
-        for clauses in in_groups(
-            split_clauses([cleaned for *_, cleaned in texts]), lambda _: 1, CLAUSES_A_PARSE
-        ):
-            name = f"{day}-{hashlib.sha256(json.dumps(clauses).encode()).hexdigest()[:32]}"
-            (self.scratch / "clauses" / name).write_table(table_of(list(clauses), _CLAUSES))
-            pieces.append(Piece(day, name, len(clauses)))
-        return pieces
+        clauses = enumerate(split_clauses([cleaned for *_, cleaned in texts]))
+        return table_of([(day, *divmod(at, BATCH_CLAUSES), *clause) for at, clause in clauses], CLAUSES)
 
-    def parse(self, piece: Piece) -> str:
-        """Returns the parser's name and version."""
+    def parse(self, batch: pa.Table) -> pa.Table:
+        """The propositions of a batch of clauses, as `PARSED`."""
+        parser = self._parser_version()
+        clauses = rows_of(batch.sort_by("position").select(["row", "sentence", "names"]))
+
+        def propositions() -> Iterator[pa.Table]:
+            trees = parse((sentence for _, sentence, _ in clauses), self.spacy_model)
+            rows = [
+                (row, surface, template, *a0, *a1)
+                for (row, _, names), tree in zip(clauses, trees, strict=True)
+                for surface, template, a0, a1 in extract_propositions(tree, names)
+            ]
+            yield table_of(rows, _PROPOSITION)
+
+        # Named by its contents, since the input may have changed before a run is resumed.
+        name = hashlib.sha256(json.dumps([parser, clauses]).encode()).hexdigest()
+        found = checkpoint(self.checkpoints / name, propositions, _PROPOSITION).read_table(_PROPOSITION)
+        own = {key: batch[key][0].as_py() for key in ("day", "batch")} | found.to_pydict()
+        return filled_table(PARSED, len(found), position=range(len(found)), parser=parser, **own)
+
+    def match(self, parsed: pa.Table) -> pa.Table:
+        """Stores a changed day's propositions and instances, and returns their counts, as `MINED`."""
+        day = Day(self.folder, parsed["day"][0].as_py())
+        if not day.file("texts").exists():
+            return MINED.empty_table()
+        parsed = parsed.drop_null().sort_by([("batch", "ascending"), ("position", "ascending")])
+        texts = rows_of(day.read("texts").drop_columns("day"))
+        propositions = rows_of(parsed.select(_PROPOSITION.names))
+        instances = _instances(texts, propositions)
+        when = date.fromisoformat(day.name)
+        day.write("propositions", [(when, *row) for row in propositions])
+        day.write("instances", [(when, *row) for row in instances])
+        parser = parsed["parser"][0].as_py() if propositions else None
+        return table_of([(day.name, parser, len(texts), len(propositions), len(instances))], MINED)
+
+    def _parser_version(self) -> str:
         meta = load_parser(self.spacy_model).meta
         parser = f"{meta['lang']}_{meta['name']} {meta['version']}"
         if self.earlier_parser not in (None, parser):
@@ -93,34 +114,13 @@ class Stages:
                 f"same --spacy-model, or parse everything again with --input {self.earlier / 'texts'} and "
                 "another --output."
             )
-        parsed = self.scratch / "parsed" / piece.name
-        if not parsed.exists():
-            day, clauses = (
-                date.fromisoformat(piece.day),
-                rows_of((self.scratch / "clauses" / piece.name).read_table(_CLAUSES)),
-            )
-            trees = parse((sentence for _, sentence, _ in clauses), self.spacy_model)
-            rows = [
-                (day, row, surface, template, *a0, *a1)
-                for (row, _, names), tree in zip(clauses, trees, strict=True)
-                for surface, template, a0, a1 in extract_propositions(tree, names)
-            ]
-            parsed.write_table(table_of(rows, schemas.PROPOSITIONS))
         return parser
 
-    def match(self, day_and_pieces: tuple[str, list[Piece]]) -> dict[str, int]:
-        day, pieces = Day(self.folder, day_and_pieces[0]), day_and_pieces[1]
-        parsed = [(self.scratch / "parsed" / piece.name).read_table(schemas.PROPOSITIONS) for piece in pieces]
-        day.file("propositions").write_table(pa.concat_tables([schemas.PROPOSITIONS.empty_table(), *parsed]))
-        return match_day(day)
 
-
-def match_day(day: Day) -> dict[str, int]:
-    """Writes the instances of a day's stored propositions, and returns the length of each table."""
-    texts = rows_of(day.read("texts").drop_columns("day"))
+def _instances(texts: list[tuple], propositions: list[tuple]) -> list[tuple]:
     statements = [
         Statement(row, Proposition(surface, template, Argument(*arguments[:2]), Argument(*arguments[2:])))
-        for row, surface, template, *arguments in rows_of(day.read("propositions").drop_columns("day"))
+        for row, surface, template, *arguments in propositions
     ]
 
     def side(statement: Statement, crosswise: bool) -> tuple[str, ...]:
@@ -129,17 +129,10 @@ def match_day(day: Day) -> dict[str, int]:
             return id, exchanged(surface), exchanged(template), a1.text, a0.text, text
         return id, surface, template, a0.text, a1.text, text
 
-    instances = [
-        (
-            date.fromisoformat(day.name),
-            *side(found.first, False),
-            *side(found.second, found.crosswise),
-            found.overlap,
-        )
+    return [
+        (*side(found.first, False), *side(found.second, found.crosswise), found.overlap)
         for found in find_instances(statements, [cleaned for *_, cleaned in texts])
     ]
-    day.write("instances", instances)
-    return {"texts": len(texts), "propositions": len(statements), "instances": len(instances)}
 
 
 def _distinct(day: date, texts: set[tuple[str, str]]) -> list[tuple]:
