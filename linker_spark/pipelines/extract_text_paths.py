@@ -11,7 +11,7 @@ import pyarrow as pa
 from linker_spark.errors import LinkerError
 from linker_spark.io.outputs import read_manifest, write_output
 from linker_spark.io.storage import Place, listed
-from linker_spark.pairs.files import distinct_pairs, read_pairs
+from linker_spark.pairs.rows import read_pair_rows
 from linker_spark.runtime.engine import Rows
 from linker_spark.runtime.in_place import InPlace
 from linker_spark.search.stored import PATHS, StoredPaths, count_and_fingerprint, describe_parts
@@ -22,6 +22,7 @@ from linker_spark.text.corpus.store import Corpus
 
 HARVEST = "is-a pairs"
 _DEFAULT_SETTINGS = TextSettings()
+_PAIRS_PER_SECOND = 200_000  # read by one core
 
 
 def extract_text_paths(
@@ -39,7 +40,7 @@ def extract_text_paths(
     """
     corpus, settings = _opened(corpus, name), _portable(settings)
     files = [] if isinstance(pairs, pa.Table) else listed(pairs)
-    rows = InPlace().rows(pairs if isinstance(pairs, pa.Table) else distinct_pairs(map(read_pairs, files)))
+    rows = InPlace().rows(pairs) if isinstance(pairs, pa.Table) else _read_pairs(files)
     with write_output(
         output,
         PATHS,
@@ -94,6 +95,12 @@ def harvest_is_a(
 
 def _opened(corpus: Corpus | Place | Sequence[Place], name: str | None) -> Corpus:
     return corpus if isinstance(corpus, Corpus) else Corpus.open(listed(corpus), name)
+
+
+def _read_pairs(places: Sequence[Place]) -> Rows:
+    files = list(map(read_pair_rows, places))
+    seconds = sum(file.size for file in files) / _PAIRS_PER_SECOND
+    return reduce(lambda rows, more: rows.union(more), (file.for_work(seconds).terms for file in files))
 
 
 def _portable(settings: TextSettings) -> TextSettings:

@@ -20,7 +20,15 @@ from linker_spark.text.paraphrases.exports import export_instances, export_rules
 from linker_spark.text.paraphrases.news import NewsFile, find_news
 from linker_spark.text.paraphrases.ranking import COUNTED_RULES, count_rules, rank_rules
 from linker_spark.text.paraphrases.settings import SCORES, NewsColumns
-from linker_spark.text.paraphrases.stages import BATCH_CLAUSES, CLAUSES, INCOMING, MINED, PARSED, Stages, read_news
+from linker_spark.text.paraphrases.stages import (
+    BATCH_CLAUSES,
+    CLAUSES,
+    INCOMING,
+    MINED,
+    PARSED,
+    Stages,
+    read_news,
+)
 from linker_spark.text.paraphrases.store import DAILY_TABLES, PARAPHRASES, RANKED_BY, Day
 
 DayCounts = dict[str, dict[str, int]]  # the rows of each day's tables
@@ -59,7 +67,9 @@ def mine_paraphrases(
         out.folder.delete()  # of an interrupted run, only the parses are kept: its input may have changed
         incoming = out.scratch / uuid4().hex
         texts, out.rejected = _read(files, incoming, progress)
-        stages = Stages(out.folder, out.scratch / "checkpoints", target, frozenset(earlier), parser, spacy_model)
+        stages = Stages(
+            out.folder, out.scratch / "checkpoints", target, frozenset(earlier), parser, spacy_model
+        )
         sizes = {day: count + earlier.get(day, {}).get("texts", 0) for day, count in texts.items()}
         mined, parser = _mine(stages, incoming, sizes, progress)
         days = dict(sorted((earlier | mined).items()))
@@ -85,7 +95,9 @@ def _earlier(folder: Location) -> tuple[DayCounts, str | None]:
     return {}, None
 
 
-def _read(files: Sequence[NewsFile], incoming: Location, progress: Progress) -> tuple[dict[str, int], dict[str, int]]:
+def _read(
+    files: Sequence[NewsFile], incoming: Location, progress: Progress
+) -> tuple[dict[str, int], dict[str, int]]:
     """Writes the texts to `incoming`, and counts those of each day and those rejected for each reason."""
     engine = choose_engine(sum(file.size for file in files) / _BYTES_PER_SECOND, holds_gil=True)
     tasks = list(in_groups(files, lambda file: file.size, _BYTES_PER_SECOND))
@@ -93,7 +105,8 @@ def _read(files: Sequence[NewsFile], incoming: Location, progress: Progress) -> 
         engine.generate(read_news, tasks, INCOMING).write_parquet(incoming, in_parts=True)
     counts = engine.read_parquet(incoming, INCOMING).aggregate(["day", "rejected"], count="sum").collect()
     days, rejected = (
-        {row[key]: row["count"] for row in counts.sort_by(key).to_pylist() if row[key]} for key in ("day", "rejected")
+        {row[key]: row["count"] for row in counts.sort_by(key).to_pylist() if row[key]}
+        for key in ("day", "rejected")
     )
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in rejected.items())
     if not days:
@@ -104,7 +117,9 @@ def _read(files: Sequence[NewsFile], incoming: Location, progress: Progress) -> 
     return days, rejected
 
 
-def _mine(stages: Stages, incoming: Location, sizes: dict[str, int], progress: Progress) -> tuple[DayCounts, str | None]:
+def _mine(
+    stages: Stages, incoming: Location, sizes: dict[str, int], progress: Progress
+) -> tuple[DayCounts, str | None]:
     """Stores the days that the texts change, and returns their counts and the folder's parser."""
     engine = choose_engine(sum(sizes.values()) / _TEXTS_PER_SECOND, holds_gil=True)
     batches = sum(size // BATCH_CLAUSES + 1 for size in sizes.values())
@@ -113,7 +128,9 @@ def _mine(stages: Stages, incoming: Location, sizes: dict[str, int], progress: P
         parsed = map_each_group(clauses, ["day", "batch"], stages.parse, PARSED)
         every_day = engine.rows(filled_table(PARSED, len(sizes), day=list(sizes)))  # some state nothing
         mined = map_each_group(parsed.union(every_day), ["day"], stages.match, MINED).collect().to_pylist()
-    progress.report(f"Found {sum(row['instances'] for row in mined):,} instances in {len(mined):,} changed days")
+    progress.report(
+        f"Found {sum(row['instances'] for row in mined):,} instances in {len(mined):,} changed days"
+    )
     parser = next((row["parser"] for row in mined if row["parser"]), stages.earlier_parser)
     return {row["day"]: {table: row[table] for table in DAILY_TABLES} for row in mined}, parser
 

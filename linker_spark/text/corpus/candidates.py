@@ -12,7 +12,7 @@ from linker_spark.text.corpus.pair_index import PairIndex
 
 
 class CandidateFinder:
-    """Ignores punctuation and parts of speech, so it finds all that `MentionFinder` will, and more."""
+    """Picks sentences to parse. Blind to punctuation and tags, it finds all that `MentionFinder` will."""
 
     def __init__(self, pairs: PairIndex, forms_of: Callable[[str], Iterable[str]]) -> None:
         self._pairs = pairs

@@ -60,7 +60,9 @@ def _read(split: Split, column: str) -> Iterator[str | list[Tree]]:
     file = split.piece.file.location
     form = format_of(file)
     if form == CONLLU:
-        return in_groups(read_trees(split.paragraph_lines(), file), lambda tree: len(tree.words), _BLOCK_TOKENS)
+        return in_groups(
+            read_trees(split.paragraph_lines(), file), lambda tree: len(tree.words), _BLOCK_TOKENS
+        )
     if form == PARQUET:
         return _in_blocks(_parquet_texts(split, file, column))
     if form == JSON_LINES:

@@ -13,7 +13,9 @@ from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.store import Corpus
 
 
-def extract_text_paths(corpus: Corpus, pairs: pa.Table, output: Place, *, overwrite: bool = False) -> StoredPaths:
+def extract_text_paths(
+    corpus: Corpus, pairs: pa.Table, output: Place, *, overwrite: bool = False
+) -> StoredPaths:
     """Stores the paths of normalised pairs, with the default settings."""
     settings, inputs = TextSettings(), {"corpus": asdict(corpus.resource), "pairs": pairs_fingerprint(pairs)}
     with write_output(

@@ -31,7 +31,7 @@ _PATTERNS = {
 
 
 class HearstMatch(NamedTuple):
-    """Each phrase is its tokens, the last of which is a noun."""
+    """Two phrases that a pattern joins. Each is its tokens, the last of which is a noun."""
 
     pattern: str
     hyponym: list[int]
@@ -39,6 +39,7 @@ class HearstMatch(NamedTuple):
 
 
 def hearst_matches(tree: Tree) -> Iterator[HearstMatch]:
+    """Every match in a sentence, with one for each item of a list."""
     if not CUE.search(tree.text):
         return
     tokens = [token for token, word in enumerate(tree.words) if word not in _QUOTES]

@@ -8,7 +8,7 @@ _INFLECTED = ("noun", "verb", "adj", "adv")
 
 
 class Inflections:
-    """Calling it gives too many forms, never too few: "cat" yields "cats", but also "cated"."""
+    """Lists a word's forms: too many, never too few. "cat" yields "cats", but also "cated"."""
 
     def __init__(self, model: str) -> None:
         self._endings: set[tuple[str, str]] = set()

@@ -27,14 +27,16 @@ def open_corpus(places: Sequence[Place], name: str) -> Resource:
 def search_corpus(
     resource: Resource, pairs: Rows, settings: dict[str, Any], folder: Location, engine: Engine | None = None
 ) -> list[Callable[[], Found]]:
-    """Searches for up to `MAX_PAIRS` distinct pairs, and returns a reader of each part written under `folder`.
+    """Searches for up to `MAX_PAIRS` pairs, and returns a reader of each part written under `folder`.
 
     `pairs` has normalised `x` and `y`. A pair's rows lie in one part, and executors can call the readers.
     """
     work = folder / f"search-{uuid4().hex}"
     scratch, found = work / "scratch", work / "found"
     try:
-        parts, _ = write_text_paths(Corpus.of(resource), pairs, TextSettings(**settings), scratch, found, engine)
+        parts, _ = write_text_paths(
+            Corpus.of(resource), pairs, TextSettings(**settings), scratch, found, engine
+        )
     finally:
         scratch.delete()
     return [partial(read_part, found, part.name) for part in parts]

@@ -21,13 +21,15 @@ _Step = tuple[list[int], list[str]]  # the terms that end at a token, and the te
 
 
 class Mention(NamedTuple):
+    """One occurrence of a term: its tokens, and the one that heads them."""
+
     term: int
     span: range
     head: int
 
 
 class MentionFinder:
-    """A term is a run of tokens, each of which matches by its spelling or by its lemma."""
+    """Finds terms in trees. A term is a run of tokens, each matched by its spelling or its lemma."""
 
     def __init__(self, terms: Sequence[str]) -> None:
         self._terms: dict[str, list[int]] = defaultdict(list)

@@ -22,6 +22,7 @@ _COMPONENTS = (
 
 @cache
 def load_parser(model: str) -> "Language":
+    """A spaCy model, with only the components that make trees."""
     parser = load_spacy_model(model, only=_COMPONENTS)
     if "parser" not in parser.pipe_names:
         raise LinkerError(f"The spaCy model {model} has no dependency parser. Try en_core_web_sm.")
@@ -32,6 +33,7 @@ def load_parser(model: str) -> "Language":
 
 
 def parse(sentences: Iterable[str], model: str) -> Iterator[Tree]:
+    """A tree for each sentence, made when it is asked for."""
     tidy = (" ".join(sentence.split()) for sentence in sentences)  # spaCy makes tokens of extra spaces
     return map(_tree, load_parser(model).pipe(tidy, batch_size=BATCH_SIZE))
 

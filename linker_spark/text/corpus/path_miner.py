@@ -10,15 +10,15 @@ import pyarrow as pa
 
 from linker_spark.io.storage import Location
 from linker_spark.text.corpus.candidates import CandidateFinder
+from linker_spark.text.corpus.counting import COUNTS
 from linker_spark.text.corpus.dependency_paths import dependency_paths
 from linker_spark.text.corpus.hearst import hearst_matches, pattern_steps
 from linker_spark.text.corpus.inflections import Inflections
 from linker_spark.text.corpus.mentions import Mention, MentionFinder
 from linker_spark.text.corpus.nodes import Steps, with_terms_exchanged
 from linker_spark.text.corpus.pair_index import PairIndex
-from linker_spark.text.corpus.counting import COUNTS
-from linker_spark.text.corpus.tasks import filled_table
 from linker_spark.text.corpus.settings import TextSettings
+from linker_spark.text.corpus.tasks import filled_table
 from linker_spark.text.corpus.trees import Tree
 
 PAIR = pa.schema([("x", pa.string()), ("y", pa.string())])

@@ -23,7 +23,9 @@ MAX_PAIRS = 20_000_000  # every task holds an index of them all
 _ROWS_PER_PART = 1_000_000
 _STATUSES = [schemas.BOTH_UNKNOWN, schemas.X_UNKNOWN, schemas.Y_UNKNOWN, schemas.NO_PATH]
 _IN_PART = COUNTS.append(pa.field("part", pa.int64()))
-_WRITTEN = pa.schema([("name", pa.string()), ("paths", pa.int64()), ("status", pa.string()), ("pairs", pa.int64())])
+_WRITTEN = pa.schema(
+    [("name", pa.string()), ("paths", pa.int64()), ("status", pa.string()), ("pairs", pa.int64())]
+)
 
 
 def write_text_paths(
@@ -78,13 +80,20 @@ class _PartWriter:
         found, name = self._found(number, paths.drop_null(), mentions > 0), f"part-{number:05}"
         write_part(self.folder, name, found)
         if number == 0:
-            table = filled_table(schemas.TERMS, len(terms), term=terms, resource=self.resource, count=mentions)
+            table = filled_table(
+                schemas.TERMS, len(terms), term=terms, resource=self.resource, count=mentions
+            )
             (self.folder / "terms" / f"{name}.parquet").write_table(table)
         status, pairs = found.pairs["status"].value_counts().flatten()
-        return filled_table(_WRITTEN, len(status), name=name, paths=len(found.paths), status=status, pairs=pairs)
+        return filled_table(
+            _WRITTEN, len(status), name=name, paths=len(found.paths), status=status, pairs=pairs
+        )
 
     def _found(self, part: int, paths: pa.Table, is_mentioned: np.ndarray) -> Found:
-        index, own = self.miner.counter.index, slice(part * self.pairs_per_part, (part + 1) * self.pairs_per_part)
+        index, own = (
+            self.miner.counter.index,
+            slice(part * self.pairs_per_part, (part + 1) * self.pairs_per_part),
+        )
         pairs, paths = index.pairs[own], paths.sort_by([("number", "ascending"), ("label", "ascending")])
         row = paths["number"].to_numpy() - own.start
         status = pa.array(_STATUSES).take(is_mentioned[index.x[own]] * 2 + is_mentioned[index.y[own]])

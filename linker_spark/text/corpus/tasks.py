@@ -27,7 +27,7 @@ def checkpoint(file: Location, compute: Callable[[], Iterable[pa.Table]], schema
 
 @contextmanager
 def running(progress: Progress, doing: str) -> Iterator[None]:
-    """Reports on the block's tasks, and raises a fault that one finds in the input as the error that it is."""
+    """Reports on the block's tasks, and raises a `LinkerError` of theirs without Spark's wrapping."""
     try:
         with reporting(progress, doing):
             yield

@@ -7,7 +7,7 @@ NO_HEAD = -1
 
 @dataclass(frozen=True, slots=True)
 class Tree:
-    """Token i hangs from `heads[i]`. A parser that found two sentences in the text leaves two roots."""
+    """A dependency tree: token i hangs from `heads[i]`. A text of two sentences has two roots."""
 
     text: str
     words: list[str]

@@ -15,7 +15,7 @@ Words = tuple[str, ...]
 
 _STRICT_RATIO = 85
 _NEIGHBOURS = 3  # in alphabetical order, that an argument's spelling is compared with
-_MOST_WORDS = 8
+_MAX_WORDS = 8
 _WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+|%")
 _SILENT = re.compile(r"'s\b|\.(?!\d)|,(?=\d{3})")
 _DIGITS = re.compile(r"\d+")
@@ -36,13 +36,15 @@ class Reduced(NamedTuple):
 
 @lru_cache(CACHED_WORDS)
 def reduce_argument(argument: Argument) -> Reduced:
-    words = _content_words(argument.text)[-_MOST_WORDS:]
+    """An argument in the form by which it is matched."""
+    words = _content_words(argument.text)[-_MAX_WORDS:]
     return Reduced(words, min(len(words), len(_content_words(argument.head))))
 
 
 class Matches:
-    """`strict[words]` is the one spelling that stands for all that match `words` strictly.
+    """Which of a day's arguments name the same thing.
 
+    `strict[words]` is the one spelling that stands for all that match `words` strictly.
     `loose(argument)` is what else the argument matches. Of two that match loosely, only one finds the other.
     """
 

@@ -13,14 +13,17 @@ from linker_spark.text.paraphrases.lexicon import FUNCTION_WORDS, MINOR_WORDS, l
 
 _WORD = re.compile(r"[^\W\d_]\w*(?:'t\b)?")
 _LOWER_CASE_WORD = re.compile(r"(?<![^ ])[a-z]+\b(?!-)")
-_LONGEST_ACRONYM = 4
+_MAX_ACRONYM_LETTERS = 4
 
 
 def is_title_case(clause: str) -> bool:
+    """Whether every word but the minor ones has a capital."""
     return MINOR_WORDS.issuperset(_LOWER_CASE_WORD.findall(clause))
 
 
 class Casing:
+    """Learns from one day's clauses which words are names."""
+
     def __init__(self, clauses: Iterable[str]) -> None:
         # How much more often a word, or a word after a given one, has a capital than not.
         self._lead: Counter[str | tuple[str, str]] = Counter()
@@ -35,14 +38,14 @@ class Casing:
                 self._lead[pair] += vote
 
     def restore(self, clause: str) -> str:
-        """Only names keep a capital, in the first word too."""
+        """The clause with a capital only on names, in its first word too."""
         shouted, previous = clause.isupper(), ""
 
         def recased(match: re.Match[str]) -> str:
             nonlocal previous
             word, before = match[0], previous
             previous = lowered = word.lower()
-            is_emphasis = word.isupper() and (shouted or len(word) > _LONGEST_ACRONYM)
+            is_emphasis = word.isupper() and (shouted or len(word) > _MAX_ACRONYM_LETTERS)
             is_own_spelling = word[1:] != lowered[1:] and not is_emphasis  # "iPhone", "GM"
             return word if is_own_spelling or self._is_name(before, lowered) else lowered
 

@@ -24,7 +24,7 @@ _AMOUNT = re.compile(
 )
 _INNER_HYPHEN = re.compile(r"(?<=\w)-(?=\w)")
 _STAND_IN = re.compile("|".join(STAND_INS))
-_FEWEST_WORDS = 3
+_MIN_WORDS = 3
 # After these, "to" is no future: "how to", "in talks to", "close to".
 _TAKES_INFINITIVE = word_set(
     "how why what where when way ways reason reasons things tips time deal bid plan push move need want vow "
@@ -41,6 +41,8 @@ def with_names(words: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 class Clause(NamedTuple):
+    """One statement of a text, rewritten for the parser."""
+
     text: int  # which of the day's texts
     sentence: str
     names: list[str]  # one for each stand-in
@@ -52,11 +54,11 @@ def split_clauses(cleaned: Sequence[str]) -> list[Clause]:
         (number, part.strip())
         for number, text in enumerate(cleaned)
         for part in _BREAK.split(text)
-        if part.count(" ") >= _FEWEST_WORDS - 1
+        if part.count(" ") >= _MIN_WORDS - 1
     ]
     casing = Casing(part for _, part in parts)
     clauses = (_rewrite(number, part, casing) for number, part in parts if "?" not in part)
-    return [clause for clause in clauses if clause.sentence.count(" ") >= _FEWEST_WORDS - 1]
+    return [clause for clause in clauses if clause.sentence.count(" ") >= _MIN_WORDS - 1]
 
 
 def _rewrite(number: int, part: str, casing: Casing) -> Clause:

@@ -6,7 +6,7 @@ import unicodedata
 
 from linker_spark.text.paraphrases.lexicon import FUNCTION_WORDS, load_lexicon
 
-LONGEST_TEXT = 1000
+MAX_TEXT_CHARACTERS = 1000
 CUT = "..."  # the feed cut the text short here
 
 _PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "`": "'", "“": '"', "”": '"', "–": " - ", "—": " - "})
@@ -21,6 +21,7 @@ _NOT_WORDS = re.compile(r"[\W_]+")
 
 
 def clean(text: str) -> str:
+    """The words of a text that report its news."""
     text = html.unescape(html.unescape(text))  # feeds often escape twice
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
@@ -32,7 +33,7 @@ def clean(text: str) -> str:
 
 
 def repeat_key(cleaned: str) -> str:
-    """Equal for texts that differ only in case and punctuation, unless one of them asks."""
+    """What repeats share: texts that differ only in case and punctuation, unless one of them asks."""
     return _NOT_WORDS.sub(" ", cleaned.lower()).strip() + "?" * ("?" in cleaned)
 
 

@@ -59,6 +59,7 @@ class Dates:
 
 
 def looks_like_date(written: str) -> bool:
+    """Whether a cell can be read as a date, in any order of day and month."""
     if numbers := _THREE_NUMBERS.match(written):
         return bool(_readings(numbers))
     with suppress(LinkerError):
@@ -67,7 +68,7 @@ def looks_like_date(written: str) -> bool:
 
 
 def date_in_path(path: str) -> str | None:
-    """As in `2014_03_10.txt`, `day=2014-03-10/part-0.parquet` or `2014/03/10/news.txt`."""
+    """The day that a path names: `2014_03_10.txt`, `day=2014-03-10/0.parquet`, `2014/03/10/news.txt`."""
     for year, _, month, day, day_or_month_first in reversed(_IN_PATH.findall(path)):
         return day_or_month_first.replace("_", "-") or f"{year}-{month}-{day}"
     return None

@@ -17,6 +17,7 @@ _COMMON_SENSES = 2  # by rarer ones, a "case" is a "suit", a "font" and an "even
 
 
 def word_set(words: str) -> frozenset[str]:
+    """The words of a list that is written with spaces."""
     return frozenset(words.split())
 
 
@@ -33,6 +34,8 @@ FUNCTION_WORDS = MINOR_WORDS | word_set(
 
 
 class Lexicon:
+    """Lemmas, synonyms and antonyms of single words."""
+
     def __init__(self) -> None:
         graph = open_graph(BUNDLED_WORDNET)
         nodes = (graph.folder / "nodes").read_table(schemas.NODES)
@@ -62,6 +65,7 @@ class Lexicon:
         self.lemma = lru_cache(CACHED_WORDS)(self._lemma)
 
     def is_lemma(self, word: str, pos: str) -> bool:
+        """Whether the word is a base form with that part of speech."""
         return word in self._lemmas[pos]
 
     def is_common(self, word: str) -> bool:
@@ -69,12 +73,15 @@ class Lexicon:
         return word in FUNCTION_WORDS or any(self.lemma(word, pos) for pos in ENDINGS)
 
     def is_inflected_verb(self, word: str) -> bool:
+        """Whether the word is a verb's form other than its base."""
         return self.lemma(word, VERB) not in (None, word)
 
     def synonyms(self, noun: str) -> set[str]:
+        """The other nouns that share one of its common senses."""
         return {word for sense in self._senses.get(noun, ()) for word in self._words[sense]} - {noun}
 
     def antonyms(self, word: str) -> list[str]:
+        """The word's opposites."""
         return self._antonyms.get(word, [])
 
     def _lemma(self, word: str, pos: str) -> str | None:
@@ -87,6 +94,7 @@ class Lexicon:
 
 @cache
 def load_lexicon() -> Lexicon:
+    """The lexicon, read once in each process."""
     return Lexicon()
 
 

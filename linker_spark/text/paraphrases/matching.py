@@ -22,12 +22,14 @@ _STEM = re.compile(r"(\w{3,5})\w*")
 
 
 class Statement(NamedTuple):
+    """A proposition, and the text that makes it."""
+
     text: int  # which of the day's texts
     proposition: Proposition
 
 
 class Instance(NamedTuple):
-    """`first` has the template that sorts first."""
+    """Two statements of one event, as evidence for a rule. `first` has the template that sorts first."""
 
     first: Statement
     second: Statement
@@ -65,7 +67,7 @@ class _Event:
 
 
 def find_instances(statements: Sequence[Statement], texts: Sequence[str]) -> list[Instance]:
-    """One for each event and pair of predicates, from the two texts that are most alike."""
+    """A day's instances: one for each event and pair of predicates, from the two most alike texts."""
     stems = cache(lambda text: frozenset(_STEM.findall(texts[text].lower())))
 
     def overlap(pair: _Pair) -> float:

@@ -12,7 +12,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location, Place
 from linker_spark.readers.files import find_files
 from linker_spark.text.corpus.documents import JSON_LINES, PARQUET, format_of
-from linker_spark.text.paraphrases.cleaning import LONGEST_TEXT
+from linker_spark.text.paraphrases.cleaning import MAX_TEXT_CHARACTERS
 from linker_spark.text.paraphrases.dates import Dates, date_in_path
 from linker_spark.text.paraphrases.news_json import is_json_array, json_rows
 from linker_spark.text.paraphrases.news_tables import Row, delimited_rows, parquet_rows
@@ -22,12 +22,16 @@ _ARCHIVED_TWEETS = re.compile(r"tweets?(-part\d+)?\.js")
 
 
 class Text(NamedTuple):
+    """A headline or a tweet."""
+
     id: str
     text: str
 
 
 @dataclass(frozen=True)
 class NewsFile:
+    """One file of dated texts, with what a task needs to read it."""
+
     location: Location
     size: int
     columns: NewsColumns
@@ -35,6 +39,7 @@ class NewsFile:
     named_dates: tuple[str, ...]  # of all the files, which may settle the order of day and month
 
     def texts(self, rejected: Counter[str]) -> Iterator[tuple[date, Text]]:
+        """Each text with its day. Those left out are counted in `rejected`, by reason."""
         dates = Dates(lambda: (row.date or "" for row in self._rows()), self.columns.date_order)
         named = Dates(lambda: self.named_dates, self.columns.date_order)
         for row in self._rows():
@@ -61,6 +66,7 @@ class NewsFile:
 
 
 def find_news(places: Sequence[Place], columns: NewsColumns) -> list[NewsFile]:
+    """The news files at these paths, folders and globs."""
     sizes = {}
     for place in places:
         files = find_files([place])
@@ -79,6 +85,6 @@ def find_news(places: Sequence[Place], columns: NewsColumns) -> list[NewsFile]:
 def _reason_to_reject(row: Row) -> str | None:
     if not row.text:
         return "no text"
-    if len(row.text) > LONGEST_TEXT:
-        return f"text of over {LONGEST_TEXT} characters"
+    if len(row.text) > MAX_TEXT_CHARACTERS:
+        return f"text of over {MAX_TEXT_CHARACTERS} characters"
     return None if row.is_english else "not English"

@@ -17,10 +17,12 @@ _ENGLISH = ("en", "und")
 
 
 def is_json_array(file: Location) -> bool:
+    """Whether the file is one array of objects, and not an object a line."""
     return bool(_ARRAY_START.match(next((line for _, line in read_lines(file) if line.strip()), "")))
 
 
 def json_rows(file: Location, columns: NewsColumns) -> Iterator[Row]:
+    """A row for each text in a JSON file."""
     unit, records = ("item", _array_items(file)) if is_json_array(file) else ("line", read_json_lines(file))
     fault, found = None, False
     for number, record in records:

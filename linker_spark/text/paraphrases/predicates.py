@@ -34,6 +34,7 @@ class _Predicate(NamedTuple):
 
 @lru_cache(CACHED_WORDS)
 def may_paraphrase(template_1: str, template_2: str, crosswise: bool) -> bool:
+    """Whether two templates could say the same. With `crosswise`, one's a0 is the other's a1."""
     first, second = _analyse(template_1), _analyse(template_2)
     if first.force != second.force or "have" in (first.core, second.core):  # it says as little as "be"
         return False

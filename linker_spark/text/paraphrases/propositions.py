@@ -27,11 +27,15 @@ _INTRANSITIVE = word_set(
 
 
 class Argument(NamedTuple):
+    """A subject or an object, reduced to its noun and the modifiers before it."""
+
     text: str
     head: str  # the end of `text` that the rest describes: a noun, or a whole name
 
 
 class Proposition(NamedTuple):
+    """A predicate of two arguments. `surface` is its template as written, and `template` in lemmas."""
+
     surface: str
     template: str
     a0: Argument
@@ -46,6 +50,7 @@ class _Verbs(NamedTuple):
 
 
 def extract_propositions(tree: Tree, names: Sequence[str]) -> list[Proposition]:
+    """What a parsed clause asserts, with `names` back in place of their stand-ins."""
     return list(_Reader(tree, names).propositions())
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 
 def template_of(words: Iterable[str]) -> str:
+    """These words between the two slots."""
     return " ".join(["{a0}", *words, "{a1}"])
 
 
@@ -15,8 +16,10 @@ def predicate_of(template: str) -> str:
 
 
 def exchanged(template: str) -> str:
+    """The template with its slots the other way round."""
     return f"{{a1}} {predicate_of(template)} {{a0}}"
 
 
 def is_exchanged(template: str) -> bool:
+    """Whether its slots are the other way round."""
     return template.startswith("{a1}")

@@ -2,8 +2,12 @@
 
 import pyarrow as pa
 
+from linker_spark.readers.pieces import Piece
+from linker_spark.text.corpus.documents import read_split
 from linker_spark.text.corpus.path_miner import PathCounter
 from linker_spark.text.corpus.settings import TextSettings
+from linker_spark.text.corpus.splits import Split
+from linker_spark.text.corpus.store import Corpus
 from linker_spark.text.corpus.trees import Tree
 
 CAT_IS_ANIMAL = (
@@ -36,4 +40,9 @@ def pair_table(pairs):
 
 def paths_between(x, y, written, max_length=4):
     found = PathCounter(pair_table([(x, y)]), TextSettings(max_length=max_length)).mine([tree(written)])
-    return {steps.replace("\t", " ") for steps in found["paths"]["steps"].to_pylist()}
+    return {steps.replace("\t", " ") for steps in found["label"].drop_null().to_pylist()}
+
+
+def read_whole(path):
+    """The blocks of a corpus file that is not split."""
+    return list(read_split(Split(Piece(*Corpus.open([path]).inputs))))

@@ -3,14 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linker_spark.io.storage import locate
-from linker_spark.text.corpus.conllu import read_trees
 from linker_spark.text.corpus.dependency_paths import dependency_paths
 from linker_spark.text.corpus.hearst import hearst_matches
 from linker_spark.text.corpus.mentions import Mention
 from linker_spark.text.corpus.nodes import read_node
 from linker_spark.text.corpus.trees import Tree
-from tests.text.corpus.parsed_text import CAT_IS_ANIMAL, SUCH_AS, paths_between, tree
+from tests.text.corpus.parsed_text import CAT_IS_ANIMAL, SUCH_AS, paths_between, read_whole, tree
 
 
 def test_a_copula_gives_the_bare_path_and_one_variant_for_each_satellite():
@@ -100,7 +98,7 @@ def test_random_trees_agree_with_networkx(order, choices):
 
 
 def test_a_real_treebank_agrees_with_networkx(real_data):
-    trees = list(read_trees(locate(real_data / "text" / "en_ewt-ud-dev.conllu.gz")))
+    (trees,) = read_whole(real_data / "text" / "en_ewt-ud-dev.conllu.gz")
     assert len(trees) == 2001
     for parsed in trees:
         if len(parsed.words) > 6:

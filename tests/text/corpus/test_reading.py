@@ -9,13 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linker_spark.errors import LinkerError
-from linker_spark.io.storage import locate
 from linker_spark.text.corpus.candidates import CandidateFinder
-from linker_spark.text.corpus.conllu import read_trees
-from linker_spark.text.corpus.documents import format_of, read_text
 from linker_spark.text.corpus.pair_index import PairIndex
 from linker_spark.text.corpus.sentences import split_sentences
-from tests.text.corpus.parsed_text import CAT_IS_ANIMAL, conllu, pair_table
+from tests.text.corpus.parsed_text import CAT_IS_ANIMAL, conllu, pair_table, read_whole
 
 TEXT = "Tom & Jerry is a café.\nIt is old."
 WIKI = 'Tom &amp; Jerry is a &lt;a href="Cafe"&gt;café&lt;/a&gt;.\nIt is old.'
@@ -30,10 +27,7 @@ FILES = {
 
 
 def sentences_of(path):
-    file = locate(path)
-    return [
-        sentence for text in read_text(file, format_of(file), "text") for sentence in split_sentences(text)
-    ]
+    return [sentence for text in read_whole(path) for sentence in split_sentences(text)]
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -75,7 +69,7 @@ def test_bad_text_is_named(tmp_path, name, content, message):
 def test_bad_conllu_is_named(tmp_path, old, new, message):
     (tmp_path / "a.conllu").write_text(conllu(CAT_IS_ANIMAL, CAT_IS_ANIMAL).replace(old, new))
     with pytest.raises(LinkerError, match=message):
-        list(read_trees(locate(tmp_path / "a.conllu")))
+        read_whole(tmp_path / "a.conllu")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from types import SimpleNamespace
 
 import pyarrow.parquet as pq
@@ -16,8 +18,9 @@ from linker_spark.io.storage import locate
 from linker_spark.pipelines import mine_paraphrases as mine
 from linker_spark.pipelines.mine_paraphrases import mine_paraphrases
 from linker_spark.readers.settings import ReadSettings
+from linker_spark.runtime import engine
 from linker_spark.text.paraphrases import stages
-from linker_spark.text.paraphrases.lookup import paraphrases_of
+from linker_spark.text.paraphrases.lookup import best_rules, paraphrases_of
 from tests.io.dying_storage import Dying, Killed
 from tests.text.corpus.parsed_text import tree
 
@@ -33,6 +36,7 @@ TUESDAY = [
     "2017-06-13\t7\tGoogle acquires Waze",
     "2017-06-13\t8\tAmazon purchases Zappos",
 ]
+FLOOD = [f"2017-06-12\t{n}\tFirm{n} {verb} Cars{n}" for n in range(10, 20) for verb in ("adds", "buys")]
 
 
 @pytest.fixture
@@ -70,6 +74,11 @@ def contents(output):
     return files | {"/manifest.json": (manifest["counts"], manifest["days"])}
 
 
+def firsts(output):
+    """The best rule's first template, and the best paraphrase of `buy`."""
+    return [best_rules(output, 1)[0]["template_1"], paraphrases_of(output, "buy")[0]["template_2"]]
+
+
 def test_the_files_have_the_originals_columns_and_score(run, parsed, tmp_path):
     files = run(MONDAY + TUESDAY, tmp_path / "out")
     assert (
@@ -87,14 +96,42 @@ def test_the_files_have_the_originals_columns_and_score(run, parsed, tmp_path):
     assert len(parsed) == len(MONDAY + TUESDAY) - 1
 
 
-def test_the_spread_score_puts_two_days_above_one_days_flood(run, parsed, tmp_path):
-    flood = [
-        f"2017-06-12\t{n}\tFirm{n} {verb} Cars{n}" for n in range(10, 20) for verb in ("adds", "recalls")
-    ]
-    assert run(MONDAY + TUESDAY + flood, tmp_path / "out")["/rules.tsv"].startswith(b"{a0} add {a1}")
+def test_by_default_two_days_outrank_one_days_flood(run, parsed, tmp_path):
+    def trusted():
+        triples = pq.read_table(tmp_path / "out" / "triples").to_pylist()
+        return {row["subject"] for row in triples if row["predicate"] == "paraphrase"}
+
+    assert run(MONDAY + TUESDAY + FLOOD, tmp_path / "out")["/rules.tsv"].startswith(b"{a0} acquire {a1}")
+    assert firsts(tmp_path / "out") == ["{a0} acquire {a1}"] * 2
+    assert trusted() == {"acquire", "buy"}
     parsed.clear()
-    assert run(TUESDAY, tmp_path / "out", score="spread")["/rules.tsv"].startswith(b"{a0} acquire {a1}")
+    mine_paraphrases(tmp_path / "out" / "texts", tmp_path / "out", score="chirps")
+    assert (tmp_path / "out" / "rules.tsv").read_text().startswith("{a0} add {a1}")
+    assert firsts(tmp_path / "out") == ["{a0} add {a1}"] * 2
+    assert trusted() == {"add", "buy"}
     assert parsed == []
+
+
+def test_a_folder_stored_in_the_originals_order_is_shown_and_grown_by_spread(run, parsed, tmp_path):
+    shutil.copytree(Path(__file__).with_name("stored-by-chirps"), tmp_path / "old")
+    assert (tmp_path / "old" / "rules.tsv").read_text().startswith("{a0} add {a1}")
+    assert firsts(tmp_path / "old") == ["{a0} acquire {a1}"] * 2
+    mine_paraphrases(tmp_path / "old" / "texts", tmp_path / "old")
+    assert parsed == []
+    fresh = run(MONDAY + TUESDAY + FLOOD, tmp_path / "fresh")
+    assert contents(tmp_path / "old")["/rules.tsv"] == fresh["/rules.tsv"]
+
+
+def test_a_day_that_states_nothing_is_stored_too(run, parsed, tmp_path):
+    files = run(["2017-06-11\t0\tWho buys Zappos?"], tmp_path / "out")
+    assert files["/manifest.json"][0] == {
+        "days": 1,
+        "texts": 1,
+        "propositions": 0,
+        "instances": 0,
+        "rules": 0,
+    }
+    assert run(MONDAY, tmp_path / "out")["/manifest.json"][0]["days"] == 2
 
 
 def test_adding_a_day_parses_only_it_and_equals_one_run(run, parsed, tmp_path):
@@ -173,7 +210,7 @@ def test_an_interrupted_run_keeps_its_parses_and_sees_changed_input(run, parsed,
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(mine, "write_rules", interrupt)
+        patch.setattr(mine, "rank_rules", interrupt)
         run(MONDAY + TUESDAY, tmp_path / "out")
     parsed.clear()
     resumed = run(MONDAY + TUESDAY[:2], tmp_path / "out")
@@ -228,9 +265,12 @@ def test_spark_tasks_give_what_one_process_does(run, tmp_path, spark, monkeypatc
         "2017-06-13\t10\tGoogle To Take Over Waze",
     ]
     in_place = run(news, tmp_path / "here")
-    for name, value in (("_IN_PLACE_TASKS", 0), ("_TEXTS_A_TASK", 1), ("CLAUSES_A_PARSE", 1)):
-        monkeypatch.setattr(mine, name, value)
-    assert run(news, tmp_path / "there") == in_place
+    run(news[:4], tmp_path / "there")
+    monkeypatch.setattr(engine, "MAX_SECONDS_IN_PLACE", -1)
+    on_spark = run(news[4:], tmp_path / "there")
+    for files, folder in ((in_place, "here"), (on_spark, "there")):  # Spark's Parquet has other bytes
+        files["/rules/part-00000.parquet"] = pq.read_table(tmp_path / folder / "rules").to_pylist()
+    assert on_spark == in_place
     assert [rule["template_2"] for rule in paraphrases_of(tmp_path / "there", "buy")] == [
         "{a0} acquire {a1}",
         "{a0} take over {a1}",
