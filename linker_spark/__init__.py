@@ -3,6 +3,10 @@
 import importlib
 from typing import Any
 
+from linker_spark.caches import redirect_library_caches
+
+redirect_library_caches()
+
 # Loaded on first use, so that `linker --help` and `Predictor` import no Spark.
 _MODULES = {
     "LinkerClassifier": "inference.spark_ml",

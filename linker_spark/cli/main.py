@@ -4,6 +4,7 @@ import argparse
 import gc
 import importlib
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from linker_spark.log import log
 
 
 def build_parser(kind: type[argparse.ArgumentParser] = argparse.ArgumentParser) -> argparse.ArgumentParser:
+    """The flags of every module in `commands`."""
     parser = kind(
         prog="linker",
         description="Learn whether a relation holds between two terms, and show the path that proves it.",
@@ -33,7 +35,12 @@ def build_parser(kind: type[argparse.ArgumentParser] = argparse.ArgumentParser) 
 
 
 def main(argv: Sequence[str] | None = None, *, as_job: bool = False) -> int:
-    args = build_parser().parse_args(argv)
+    """Runs one command, and returns its exit status."""
+    parser = build_parser()
+    for word in sys.argv[1:] if argv is None else argv:
+        if (readable := word.encode(errors="replace").decode()) != word:
+            parser.error(f"'{readable}' is not UTF-8. Set the terminal to UTF-8, or rename the file.")
+    args = parser.parse_args(argv)
     handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -60,6 +67,8 @@ def main(argv: Sequence[str] | None = None, *, as_job: bool = False) -> int:
 
 
 def run_linker() -> None:
+    """The `linker` program."""
+    _restart_in_utf8()
     # Importing numba makes many objects and little garbage, and sweeping them takes a fifth of `explain`.
     gc.set_threshold(100_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -69,9 +78,17 @@ def run_linker() -> None:
 
 
 def run_job(command: str) -> None:
+    """A script in `jobs/`, under `spark-submit`."""
+    _restart_in_utf8()
     from linker_spark.runtime.spark import get_spark, runs_locally
 
     status = main([command, *sys.argv[1:]], as_job=True)
     if not status and not runs_locally(get_spark()):
         get_spark().stop()  # left to the JVM's exit, the clean-up would be cut short after 30 seconds
     sys.exit(status)
+
+
+def _restart_in_utf8() -> None:
+    """In the C locale Python may take arguments and paths for ASCII, which it decides as it starts."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})

@@ -11,7 +11,7 @@ from linker_spark.deploy.commands import SECRET_PROPERTY, Command
 from linker_spark.errors import LinkerError
 from linker_spark.io import s3
 from linker_spark.io.spark_properties import launcher_properties, spark_home
-from linker_spark.runtime.jvm import LOOPBACK, local_jvm_properties
+from linker_spark.runtime.jvm import LOOPBACK, local_jvm_properties, utf8_variables
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _spark_submit(
     program = str(spark_home() / "bin" / "spark-submit")
     words = [program, "--master", master, "--name", submission.name, *_conf_options(properties)]
     job = [str(submission.bundle.job), *submission.arguments]
-    return Command([*words, *job], {"SPARK_HOME": str(spark_home()), **variables})
+    return Command([*words, *job], {"SPARK_HOME": str(spark_home()), **utf8_variables(), **variables})
 
 
 def _staged(submission: Submission, scheme: str) -> tuple[str, dict[str, str]]:

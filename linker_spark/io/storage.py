@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +19,7 @@ import pyarrow.fs as pafs
 import pyarrow.parquet as pq
 
 from linker_spark.arrays import whole
+from linker_spark.caches import cache_path
 from linker_spark.errors import LinkerError
 from linker_spark.io import s3
 
@@ -287,10 +287,7 @@ def not_shared(place: object) -> LinkerError:
 
 def cache_folder() -> Location:
     """Where this host keeps what can be rebuilt or fetched again."""
-    # A YARN container has no home. LOCAL_DIRS is shared by its application's containers on the host.
-    on_yarn = "CONTAINER_ID" in os.environ and os.environ.get("LOCAL_DIRS", "").split(",")[0]
-    default = Path(on_yarn or os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "linker-spark"
-    return locate(os.environ.get("LINKER_CACHE") or default)
+    return locate(cache_path())
 
 
 @cache

@@ -1,6 +1,8 @@
 """How a JVM that runs Spark on this machine alone is started."""
 
+import codecs
 import hashlib
+import locale
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -36,6 +38,11 @@ def local_jvm_properties(*, in_background: bool) -> dict[str, str]:
         "spark.driver.memory": f"{max(1024, _memory() // 3 >> 20)}m",
         "spark.driver.defaultJavaOptions": " ".join(f'"{option}"' for option in options),
     }
+
+
+def utf8_variables() -> dict[str, str]:
+    """What a new process needs in the C locale, in which Java turns each accent of a path into `?`."""
+    return {"LC_ALL": "C.UTF-8"} if codecs.lookup(locale.getencoding()).name == "ascii" else {}
 
 
 def _memory() -> int:

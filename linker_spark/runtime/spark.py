@@ -15,7 +15,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.io import s3
 from linker_spark.io.spark_properties import is_local_master, launcher_properties
 from linker_spark.log import log
-from linker_spark.runtime.jvm import LOOPBACK, local_jvm_properties
+from linker_spark.runtime.jvm import LOOPBACK, local_jvm_properties, utf8_variables
 from linker_spark.runtime.progress import Progress
 
 if TYPE_CHECKING:
@@ -156,6 +156,7 @@ def _launch_jvm() -> Any:
     from pyspark import SparkConf
     from pyspark.java_gateway import launch_gateway
 
+    os.environ.update(utf8_variables())
     given = launcher_properties()
     ours = {key: value for key, value in local_jvm_properties(in_background=True).items() if key not in given}
     if s3.is_in_use() and (connector := s3.missing_connector(given)):
