@@ -89,8 +89,9 @@ def choose_with_guarantee(candidates: Candidates, precision: float, labelled_pai
     if multiple := candidates.labels_multiple(precision):
         more = math.ceil(float(f"{labelled_pairs * (multiple - 1):.2g}"))
         advice = f"To promise {precision:g} would take about {more:,} more labelled pairs like them."
+    kind = "precision" if candidates.false_weight == 1 else "reweighted precision"
     raise PrecisionNotPromisedError(
-        f"These {labelled_pairs:,} labelled pairs cannot promise a precision of {precision:g} "
+        f"These {labelled_pairs:,} labelled pairs cannot promise a {kind} of {precision:g} "
         f"in 9 runs of 10. {offer} {advice}"
     )
 

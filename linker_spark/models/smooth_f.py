@@ -15,15 +15,17 @@ from linker_spark.models.base import Model, Training, Verdicts
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION
 from linker_spark.models.scores import f_beta
 from linker_spark.models.thresholds import choose_threshold
+from linker_spark.models.unseen_terms import NOT_SCORED, lexical_folds, note_unseen_terms, term_groups
 
 Gradient = Callable[[np.ndarray], np.ndarray]
 
 SMOOTH_F_OPTIONS = (BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION)
-_MOST_ITERATIONS = 200
+MAX_ITERATIONS = 200
 _NEAR_ZERO = 1e-9
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:
+    """Probabilities from log-odds, without overflow."""
     return 0.5 + 0.5 * np.tanh(values / 2)
 
 
@@ -57,9 +59,13 @@ class LinearDesign(Design):
 
 @dataclass(frozen=True, eq=False)
 class SmoothFModel(Model):
-    """A subclass says how pairs become a `Design`, by settings that are saved with the weights."""
+    """A model with one weight vector and a threshold.
 
-    penalties: ClassVar[tuple[float, ...]] = (1e-3, 1e-4, 1e-5)
+    A subclass says how pairs become a `Design`, by settings that are saved with the weights.
+    """
+
+    penalties: ClassVar[tuple[float, ...]] = (1e-3, 1e-4, 1e-5)  # the strongest first
+    memorises_terms: ClassVar[bool] = False
 
     settings: dict[str, Any]
     weights: np.ndarray
@@ -67,15 +73,17 @@ class SmoothFModel(Model):
 
     @classmethod
     @abstractmethod
-    def choose_settings(cls, training: Training) -> dict[str, Any]: ...
+    def choose_settings(cls, training: Training) -> dict[str, Any]:
+        """What `build_design` needs to know of the training data and the options."""
 
     @classmethod
     @abstractmethod
-    def build_design(cls, settings: dict[str, Any], evidence: Evidence) -> Design: ...
+    def build_design(cls, settings: dict[str, Any], evidence: Evidence) -> Design:
+        """The pairs as a function of the weights."""
 
     @classmethod
     def design(cls, settings: dict[str, Any], evidence: Evidence) -> Design:
-        """Built once for all the models of a sweep, which share their settings."""
+        """The pairs' design, built once for all the models that share these settings."""
         built_for, design = evidence.derived.get(cls, (None, None))
         if built_for is not settings:
             design = cls.build_design(settings, evidence)
@@ -100,6 +108,12 @@ class SmoothFModel(Model):
             held_out = fitter.cross_validate(training, beta2, penalty)
             threshold = choose_threshold(training, held_out, design.forward(weights)[0][examples.pair])
         training.notes["regularization"] = penalty
+        if cls.memorises_terms:
+            predicted = np.full(len(examples), NOT_SCORED)
+            groups = term_groups(examples.evidence.pairs, training.seed)[examples.pair]
+            for fitted, held in lexical_folds(groups):
+                predicted[held] = fitter.refit_and_score(examples, fitted, held, beta2, penalty) >= threshold
+            note_unseen_terms(training, predicted)
         return cls(settings, weights, threshold)
 
     @classmethod
@@ -165,9 +179,15 @@ class _Fitter:
         examples = training.examples
         fold, scores = tuning.fold_of_rows(examples, training.seed), np.zeros(len(examples))
         for held in (fold == number for number in np.unique(fold)):
-            weights = self.fit(examples.take(np.flatnonzero(~held)), [beta2], penalty)[0]
-            scores[held] = self.design.forward(weights)[0][examples.pair[held]]
+            scores[held] = self.refit_and_score(examples, ~held, held, beta2, penalty)
         return scores
+
+    def refit_and_score(
+        self, examples: Examples, fitted: np.ndarray, held: np.ndarray, beta2: float, penalty: float
+    ) -> np.ndarray:
+        """The probabilities of the `held` rows, under weights from the `fitted` ones."""
+        weights = self.fit(examples.take(fitted), [beta2], penalty)[0]
+        return self.design.forward(weights)[0][examples.pair[held]]
 
     def score(self, weights: np.ndarray, examples: Examples, beta2: float) -> float:
         true, false = self._rows(examples)
@@ -191,5 +211,5 @@ class _Fitter:
             return penalty * penalised @ penalised - value, 2 * penalty * penalised - gradient(slopes)
 
         return minimize(
-            loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_ITERATIONS, "ftol": 1e-6}
+            loss, start, jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITERATIONS, "ftol": 1e-6}
         ).x

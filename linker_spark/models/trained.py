@@ -11,16 +11,24 @@ from linker_spark.io.storage import Location, Place, locate
 from linker_spark.models.base import BINARY, Model
 from linker_spark.models.registry import find_method
 from linker_spark.models.tuning import describe_scores
+from linker_spark.models.unseen_terms import describe_note
 from linker_spark.models.whitelist.files import WHITELIST_FILE, read_whitelist, ready_made
 from linker_spark.models.whitelist.model import Whitelist
 from linker_spark.pairs.seen import SeenPairs
 
 MODEL = "model"
 MODEL_FILE = "model.json"
+_SCORE_NOTES = {
+    "left_out": "Cross-validated",
+    "validation": "On validation:",
+    "unseen_terms": "On terms that it has not seen:",
+}
 
 
 @dataclass(frozen=True)
 class TrainedModel:
+    """A model, the resources that it reads, and the record of its training."""
+
     model: Model
     classes: list[str]
     sources: list[Source] | None  # None for a plain whitelist, which holds in whatever it is given
@@ -30,6 +38,7 @@ class TrainedModel:
 
     @property
     def is_binary(self) -> bool:
+        """Whether it answers yes or no, and not with one of many classes."""
         return self.classes == BINARY
 
     @property
@@ -38,9 +47,11 @@ class TrainedModel:
         return [False, True] if self.is_binary else self.classes
 
     def with_match(self, match: str | None) -> "TrainedModel":
+        """The same whitelist, matched as `--match` says if that was given."""
         return replace(self, model=self.model.with_match(match)) if match else self
 
     def describe(self) -> list[str]:
+        """Lines that tell a person what was learned, and how well it did in training."""
         lines = self.model.describe([source.resource for source in self.sources or []])
         for source in self.sources or []:
             name, settings = source.resource.name, source.settings
@@ -49,15 +60,32 @@ class TrainedModel:
                 lines.append(f"A path in {name} must use {keys}")
             if "word_forms" in settings:
                 lines.append(f"A term that {name} lacks is read as its {settings['word_forms']} form")
-        if "cross_validated" in self.training:
-            lines.append(f"Cross-validated {describe_scores(self.training['cross_validated'])}")
+        return lines + self._describe_scores()
+
+    def _describe_scores(self) -> list[str]:
+        notes, lines = self.training, []
+        prevalence = notes.get("options", {}).get("prevalence")
+        if "cross_validated" in notes:
+            weighting = {"prevalence": prevalence} if prevalence else {}
+            lines.append(f"Cross-validated {describe_scores(notes['cross_validated'] | weighting)}")
+        for name, heading in _SCORE_NOTES.items():
+            if name in notes:
+                lines.append(f"{heading} {describe_note(notes[name], has_prevalence=bool(prevalence))}")
+        if "guarantee" in notes:
+            reweighted = f", reweighted to a prevalence of {prevalence:g}," if prevalence else ""
+            lines.append(
+                f"As trained, it promises a precision of {notes['guarantee']['precision']:g}{reweighted} "
+                "on new pairs drawn like the labelled ones, in 9 runs of 10"
+            )
         return lines
 
     def save(self, place: Place, *, overwrite: bool = False) -> None:
+        """Writes a model folder."""
         with write_output(place, MODEL, inputs={}, settings={}, overwrite=overwrite) as output:
             self.write(output)
 
     def write(self, output: Output) -> None:
+        """Writes the model's files into an output that is already open."""
         resources = [
             {name: getattr(source.resource, name) for name in ("name", "kind", "place", "fingerprint")}
             | {"search": source.settings}

@@ -10,47 +10,67 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location, locate
 from linker_spark.runtime.extras import import_text_extra, load_spacy_model
+from linker_spark.text.versions import (
+    Pretrained,
+    content_version,
+    require_version,
+    versioned,
+    versioned_parts,
+)
 
-_MOST_REMEMBERED = 200_000
+MAX_REMEMBERED_TERMS = 200_000
 _SIZE_LINE = re.compile(rb"(?:\xef\xbb\xbf)?(\d+) (\d+)\s*")
 _FILE_NAME = re.compile(r"://|^[./~]|\.(txt|vec|bin|gz|bz2|zst)$")
 _SPACY_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_[a-z]+")
 
 
 class Vectors(ABC):
+    """A source of term vectors. Its `name` loads the same version of them from any working directory."""
+
     def __init__(self, name: str) -> None:
-        self.name = name  # loads the same vectors from any working directory
+        self.name = name
 
     @abstractmethod
     def embed(self, terms: Sequence[str]) -> np.ndarray:
         """A float32 row of unit length for each normalised term; zeros if none of its words is known."""
 
 
-@cache
 def load_vectors(name: str) -> Vectors:
-    """`name` is a file of vectors, a spaCy model, or a sentence encoder in a folder or on Hugging Face.
+    """Opens a file of vectors, a spaCy model, or a sentence encoder in a folder or on Hugging Face.
 
-    `A+B` sets several side by side.
+    `A+B` sets several side by side. Given a `Vectors.name`, it refuses any other version.
     """
+    parts: Sequence[tuple[str, str | None]] = versioned_parts(name)
+    if not parts:
+        is_joined = "+" in name.strip("+") and not locate(name).exists()
+        parts = [(part, None) for part in (name.split("+") if is_joined else [name])]
+    opened = [_open(*part) for part in parts]
+    return _Joined(opened) if len(opened) > 1 else opened[0]
+
+
+def _open(name: str, version: str | None) -> Vectors:
     place = locate(name)
+    is_folder = place.is_local and place.is_folder()
     if place.info().is_file:
-        return _FileVectors(place)
-    if place.is_local and place.is_folder():
-        is_spacy = (Path(place.path) / "config.cfg").exists()
-        return _SpacyVectors(place.path) if is_spacy else _Encoder(place.path)
-    if "+" in name.strip("+"):
-        return _Joined([load_vectors(part) for part in name.split("+")])
-    if _FILE_NAME.search(name):
+        require_version(place.uri, found := content_version(place), version)
+        return _FileVectors(place, found)
+    if is_folder and (Path(place.path) / "config.cfg").exists():
+        require_version(place.path, found := content_version(place), version)
+        return _spacy_vectors(place.path, found)
+    if not is_folder and _FILE_NAME.search(name):
         raise LinkerError(f"--vectors: {place} does not exist.")
-    if _SPACY_NAME.fullmatch(name) or (name.isidentifier() and find_spec(name)):
-        return _SpacyVectors(name)
-    return _Encoder(name)
+    if not is_folder and (_SPACY_NAME.fullmatch(name) or (name.isidentifier() and find_spec(name))):
+        vectors = _spacy_vectors(name, None)
+        require_version(f"The spaCy model {name}", vectors.version, version)
+        return vectors
+    return _encoder(*_SENTENCE_MODELS.get(name, version))
 
 
 class _Joined(Vectors):
@@ -92,9 +112,11 @@ def _spellings(text: str) -> tuple[str, ...]:
 
 
 class _SpacyVectors(_WordVectors):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self._vocab = load_spacy_model(name, only=()).vocab
+    def __init__(self, name: str, version: str | None) -> None:
+        language = load_spacy_model(name, only=())
+        self.version: str = version or language.meta["version"].replace("+", "-")
+        super().__init__(versioned(name, self.version))
+        self._vocab = language.vocab
         if not self._vocab.vectors_length:
             raise LinkerError(f"The spaCy model {name} has no word vectors. Try en_core_web_lg.")
 
@@ -107,8 +129,8 @@ class _SpacyVectors(_WordVectors):
 class _FileVectors(_WordVectors):
     """Each `embed` is one pass over the file that keeps only the wanted words, so ask for all at once."""
 
-    def __init__(self, file: Location) -> None:
-        super().__init__(file.uri)
+    def __init__(self, file: Location, version: str) -> None:
+        super().__init__(versioned(file.uri, version))
         self._file = file
 
     def _look_up(self, spellings: set[str]) -> tuple[Mapping[str, np.ndarray], int]:
@@ -159,23 +181,15 @@ class _FileVectors(_WordVectors):
 
 
 class _Encoder(Vectors):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, model: Any) -> None:
         super().__init__(name)
+        self._model = model
         self._known: dict[str, np.ndarray] = {}
         self._lock = threading.Lock()
-        library = import_text_extra("sentence_transformers")
-        import_text_extra("transformers").utils.logging.disable_progress_bar()
-        try:
-            self._model = library.SentenceTransformer(name)
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            raise LinkerError(
-                f"--vectors: '{name}' is no file or spaCy model, and did not load as an encoder: {cause}"
-            ) from None
 
     def embed(self, terms: Sequence[str]) -> np.ndarray:
         # Training asks for the same terms several times. The empty one gives an empty list its width.
-        known = self._known if len(self._known) < _MOST_REMEMBERED else {}
+        known = self._known if len(self._known) < MAX_REMEMBERED_TERMS else {}
         if new := [term for term in dict.fromkeys(["", *terms]) if term not in known]:
             with self._lock:  # a tokenizer serves one thread at a time
                 rows = self._model.encode(
@@ -184,3 +198,15 @@ class _Encoder(Vectors):
             known.update(zip(new, rows.astype(np.float32), strict=True))
         self._known = known
         return np.stack([known[term] for term in ["", *terms]])[1:]
+
+
+def _load_sentence_model(name: str, revision: str | None) -> Any:
+    library = import_text_extra("sentence_transformers")
+    import_text_extra("transformers").utils.logging.disable_progress_bar()
+    return library.SentenceTransformer(name, revision=revision)
+
+
+_SENTENCE_MODELS = Pretrained(
+    _load_sentence_model, "--vectors: '{}' is no file or spaCy model, and did not load as an encoder"
+)
+_encoder, _spacy_vectors = cache(_Encoder), cache(_SpacyVectors)

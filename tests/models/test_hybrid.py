@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,14 +10,15 @@ from linker_spark.evidence.paths import Evidence
 from linker_spark.evidence.sources import default_sources, open_sources
 from linker_spark.experiments.kinds.hybrid import calibration_error
 from linker_spark.inference.predictor import Predictor
-from linker_spark.io.storage import locate
-from linker_spark.models.hybrid import classifier, reader, regression, routes
+from linker_spark.models.hybrid import inputs as encodings
 from linker_spark.models.hybrid import model as hybrid
+from linker_spark.models.hybrid import path_table, reader, regression, routes
 from linker_spark.models.hybrid.inputs import TermInputs
 from linker_spark.models.hybrid.kernels import Kernels
 from linker_spark.models.training import train_model
 from linker_spark.pairs.files import distinct_pairs
 from linker_spark.runtime.extras import MissingExtraError
+from linker_spark.runtime.on_spark import OnSpark
 from linker_spark.text.corpus.extract import extract_text_paths
 from linker_spark.text.corpus.store import Corpus
 from tests.models.zoo import labelled, linker
@@ -86,7 +88,7 @@ def test_a_saved_model_gives_the_same_answers_and_a_damaged_one_is_refused(world
 
 
 def test_pairs_beyond_one_block_are_learned_in_several(world, monkeypatch):
-    monkeypatch.setattr(regression, "MOST_IN_ONE_BLOCK", 100)
+    monkeypatch.setattr(regression, "MAX_IN_ONE_BLOCK", 100)
     monkeypatch.setattr(regression, "BLOCK_ROWS", 60)
     trained = world.train()
     fitted = trained.model.classifier.regression
@@ -97,13 +99,64 @@ def test_pairs_beyond_one_block_are_learned_in_several(world, monkeypatch):
     assert world.evaluate(trained).metrics["f1"] > 0.95
 
 
-def test_executors_give_the_driver_s_scores(spark, world, tmp_path, monkeypatch):
+def test_executors_give_the_driver_s_scores(spark, world):
     trained = world.train()
-    expected = [answer.score for answer in world.evaluate(trained).answers]
-    monkeypatch.setattr(classifier, "_MOST_IN_PLACE", 0)
-    monkeypatch.setattr(classifier, "_PAIRS_PER_TASK", 60)
-    answers = world.evaluate(trained, scratch=locate(tmp_path)).answers
-    assert [answer.score for answer in answers] == pytest.approx(expected, abs=1e-3)
+    sources = open_sources(paths=[world.text], recorded=trained.sources)
+    evidence = Evidence(distinct_pairs([world.test]), sources)
+    shares = [evidence.take(rows) for rows in np.array_split(np.arange(len(evidence)), 2)]
+    spread = np.concatenate([own.probabilities for own in OnSpark().run(trained.model.predict, shares)])
+    assert spread == pytest.approx(trained.model.predict(evidence).probabilities, abs=1e-3)
+
+
+def test_the_size_of_a_batch_changes_no_answer(world, monkeypatch):
+    expected = world.evaluate(world.train()).answers
+    monkeypatch.setattr(routes, "PAIRS_AT_ONCE", 70)
+    monkeypatch.setattr(encodings, "_PAIRS_BETWEEN_PRUNINGS", 30)
+    answers = world.evaluate(world.train()).answers
+    assert [(a.prediction, a.path) for a in answers] == [(a.prediction, a.path) for a in expected]
+    assert [a.score for a in answers] == pytest.approx([a.score for a in expected], abs=1e-4)
+
+
+def parallel_links(folder, types):
+    """200 pairs, each joined in two steps by any of `types` types. Only the true ones have `is` too."""
+    rows, edges = [(f"x{n}", f"y{n}", n % 2 == 0) for n in range(200)], []
+    for x, y, label in rows:
+        edges += [(x, "label", f"id:{x}"), (y, "label", f"id:{y}")]
+        for key in [*(f"k{n}" for n in range(types)), *["is"] * label]:
+            edges += [(f"id:{x}", key, f"id:{x}{y}"), (f"id:{x}{y}", key, f"id:{y}")]
+    return labelled(rows), open_sources(graphs=[Facts(edges).store(folder)])
+
+
+def test_no_python_object_is_held_for_each_path(tmp_path):
+    def peak(types):
+        file, sources = parallel_links(tmp_path / str(types), types)
+        train_model("hybrid", file.take(np.arange(10)), None, sources, vectors="none", reader="none")
+        tracemalloc.start()
+        trained = train_model("hybrid", file, None, sources, vectors="none", reader="none")
+        trained.model.predict(Evidence(distinct_pairs([file]), sources))
+        highest = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return highest
+
+    added_paths = 200 * 2 * (5**2 - 1)  # at least, since the shortest paths also keep to one way
+    assert peak(5) - peak(1) < 200 * added_paths
+
+
+def test_a_pair_keeps_its_commonest_paths_and_rare_features_are_forgotten(tmp_path, monkeypatch):
+    file, sources = parallel_links(tmp_path / "graph", 3)
+    evidence = Evidence(distinct_pairs([file]), sources)
+    monkeypatch.setattr(path_table, "MAX_PATHS", 10)
+    for pair, findings in enumerate(routes.find_routes(evidence, sources.graph_names)[0]):
+        if pair < 4:
+            rows = [row for row in evidence.paths.to_pylist() if row["pair"] == pair]
+            expected = sorted(rows, key=lambda row: (-row["count"], row["steps"]))[:10]
+            shortest = [own.read_row() for own in findings.routes if own.way == routes.EITHER_WAY]
+            assert [row | {"pair": pair} for row in shortest] == expected
+    monkeypatch.setattr(path_table, "MAX_PATHS", 60)
+    monkeypatch.setattr(encodings, "MAX_COUNTED_FEATURES", 40)
+    trained = train_model("hybrid", file, None, sources, vectors="none", reader="none")
+    assert len(trained.model.classifier.resources[0].vocabulary) == 20
+    assert trained.training["cross_validated"]["precision"] == 1
 
 
 def test_left_out_scores_equal_those_of_fitting_without_the_pair_and_its_reverse(monkeypatch):
@@ -118,7 +171,8 @@ def test_left_out_scores_equal_those_of_fitting_without_the_pair_and_its_reverse
     monkeypatch.setattr(regression, "tune", lambda *_: ([weights], 0.5))
     targets = np.eye(2)[np.arange(80) % 2]
     reverses = np.where(np.arange(80) < 40, np.arange(80) ^ 1, -1)
-    model, [left_out] = regression.Regression.fit([inputs], targets, reverses)
+    groups = inputs.ends % 3
+    model, [left_out], [unseen] = regression.Regression.fit([inputs], targets, reverses, groups)
 
     kernel, signs = np.tensordot(weights, kernels, 1) + 1, 2 * targets - 1
     noisy = kernel + 0.5 * np.eye(80)
@@ -126,6 +180,10 @@ def test_left_out_scores_equal_those_of_fitting_without_the_pair_and_its_reverse
         rest = ~np.isin(np.arange(80), [row, reverses[row]])
         expected = kernel[row, rest] @ np.linalg.solve(noisy[rest][:, rest], signs[rest])
         assert left_out[row] == pytest.approx(expected, abs=2e-3)
+        strangers = ~(groups == groups[row, 0]).any(axis=1)
+        expected = kernel[row, strangers] @ np.linalg.solve(noisy[strangers][:, strangers], signs[strangers])
+        is_scored = groups[row, 0] == groups[row, 1]
+        assert unseen[row] == pytest.approx(expected if is_scored else [np.nan] * 2, abs=2e-3, nan_ok=True)
     assert model.score([inputs]).totals[0] == pytest.approx(kernel @ np.linalg.solve(noisy, signs), abs=2e-3)
 
 
@@ -175,17 +233,19 @@ def test_the_commands_work_and_find_the_chain_that_a_shorter_path_hides(zoo, tmp
 
 def test_wordnet_routes_start_from_each_sense_and_weigh_its_rank():
     pairs = pair_table([("cats", "animal"), ("cat", "vehicle"), ("id:02121620-n", "feline"), ("car", "auto")])
-    animal, vehicle, concept, synonyms = routes.gather(Evidence(pairs, default_sources()), "wordnet")
+    [[animal, vehicle, concept, synonyms]] = routes.find_routes(
+        Evidence(pairs, default_sources()), ["wordnet"]
+    )
 
     def chain(findings):
         return max((r for r in findings.routes if r.share and r.way == routes.ALONG), key=lambda r: r.weight)
 
     assert chain(animal).steps == ("-WN_HYPERNYM->",) * 7
-    assert chain(animal).row["via_names"][::7] == ["cat.n.01", "animal.n.01"]
+    assert chain(animal).read_row()["via_names"][::7] == ["cat.n.01", "animal.n.01"]
     assert chain(animal).weight == 1 > 0.5 > chain(vehicle).weight
-    assert chain(concept).row["steps"] == ["-WN_HYPERNYM->", "<-WN_to_sense-"]
-    assert chain(concept).row["via_names"] == ["feline.n.01"]
-    assert [r.row["via_names"] for r in synonyms.routes if r.share and not r.steps] == [["car.n.01"]]
+    assert chain(concept).read_row()["steps"] == ["-WN_HYPERNYM->", "<-WN_to_sense-"]
+    assert chain(concept).read_row()["via_names"] == ["feline.n.01"]
+    assert [r.read_row()["via_names"] for r in synonyms.routes if r.share and not r.steps] == [["car.n.01"]]
 
 
 def test_without_the_text_extra_it_learns_from_paths_alone(zoo, tmp_path, monkeypatch, capsys):
@@ -204,7 +264,7 @@ def test_without_the_text_extra_it_learns_from_paths_alone(zoo, tmp_path, monkey
 def test_what_it_cannot_do_is_refused(world, monkeypatch):
     with pytest.raises(LinkerError, match="true and false labels"):
         world.train(min_precision=0.9)
-    monkeypatch.setattr(hybrid, "MOST_PAIRS", 199)
+    monkeypatch.setattr(hybrid, "MAX_PAIRS", 199)
     with pytest.raises(LinkerError, match="at most 199 pairs"):
         world.train()
 
@@ -244,10 +304,16 @@ def test_a_reader_gives_the_same_states_without_the_far_positions(tmp_path, monk
     library.DebertaV2Model(config).save_pretrained(tmp_path)
     library.AutoTokenizer.from_pretrained("cross-encoder/ms-marco-MiniLM-L6-v2").save_pretrained(tmp_path)
     pairs = [("cat", "animal"), ("a very long name " * 30, "{y} | z"), ("animal", "cat")]
-    narrow = reader.Reader(str(tmp_path)).read(pairs, reader.QUESTIONS[0])
+    narrow = reader.load_reader(str(tmp_path)).read(pairs, reader.QUESTIONS[0])
+    trained_with = reader.load_reader(str(tmp_path)).name
     monkeypatch.setattr(reader, "_drop_far_positions", lambda model: None)
-    assert narrow == pytest.approx(reader.Reader(str(tmp_path)).read(pairs, reader.QUESTIONS[0]), abs=0.01)
+    (tmp_path / "notes.txt").write_text("Another version of the folder is loaded anew.")
+    with pytest.raises(LinkerError, match="has changed since the model was trained"):
+        reader.load_reader(trained_with)
+    assert narrow == pytest.approx(
+        reader.load_reader(str(tmp_path)).read(pairs, reader.QUESTIONS[0]), abs=0.01
+    )
     assert narrow[0] != pytest.approx(narrow[2], abs=0.01)
     library.T5Model(library.T5Config(d_model=8, d_ff=8, num_layers=1)).save_pretrained(tmp_path)
     with pytest.raises(LinkerError, match="has a decoder"):
-        reader.Reader(str(tmp_path))
+        reader.load_reader(str(tmp_path))

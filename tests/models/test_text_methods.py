@@ -99,7 +99,8 @@ def test_snow_learns_the_telling_path_and_survives_saving(world, tmp_path, gener
     pytest.importorskip("sklearn")
     trained, evaluation = trained_on(world, "snow", as_binary(world), generalise=generalise)
     assert evaluation.metrics["f1"] == 1
-    assert trained.describe() == ["true: X be Y"]
+    assert trained.describe()[0] == "true: X be Y"
+    assert "unseen_terms" not in trained.training
     trained.save(tmp_path / "model")
     assert evaluate(Predictor(tmp_path / "model"), evaluation.file).answers == evaluation.answers
 
@@ -147,7 +148,7 @@ def test_the_cut_off_is_saved_and_applied(world):
     trained, _ = trained_on(
         world, "hypenet", as_binary(world), min_path_count=5, negation=True, compounds=True
     )
-    assert len(trained.model.scorer.layout.frequent_paths) == 2
+    assert len(trained.model.scorer.spec.frequent_paths) == 2
     assert Predictor(trained).explain("mouse", "animal").answer.nearest_path is None
     with pytest.raises(LinkerError, match="No training pair has a path"):
         trained_on(world, "lexnet", min_path_count=1000)

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,3 +54,32 @@ def test_models_put_related_terms_closer(name):
     cat, kitten, tax = load_vectors(name).embed(["cat", "kitten", "income tax"])
     assert cat @ kitten > cat @ tax + 0.2
     assert load_vectors(name).embed([]).shape == (0, len(cat))
+
+
+def test_a_stored_name_loads_the_same_vectors_or_none(tmp_path):
+    first, second = tmp_path / "a+b @ c.txt", tmp_path / "second.txt"
+    for file in (first, second):
+        file.write_bytes(GLOVE)
+    alone = load_vectors(str(first)).name
+    joined = load_vectors(f"{second}+{second}").name
+    assert load_vectors(alone).embed(["cat"]).tolist() == [[1, 0]]
+    second.write_bytes(GLOVE)  # saved again, unchanged
+    assert load_vectors(joined).embed(["cat"]).shape == (1, 4)
+    second.write_bytes(GLOVE.replace(b"cat 2 0", b"cat 0 2"))
+    with pytest.raises(LinkerError, match=r"second\.txt has changed since the model was trained"):
+        load_vectors(joined)
+
+
+@pytest.mark.text
+def test_a_stored_name_holds_a_hub_model_s_commit_and_a_spacy_model_s_version():
+    spacy, hub = pytest.importorskip("spacy"), pytest.importorskip("huggingface_hub")
+    encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    commit = Path(hub.hf_hub_download(encoder, "config.json")).parent.name
+    version = spacy.util.get_package_version("en_core_web_lg")
+    assert (
+        load_vectors(f"en_core_web_lg+{encoder}").name == f"en_core_web_lg @ {version}+{encoder} @ {commit}"
+    )
+    with pytest.raises(LinkerError, match=f"it was 2.0.0, and is now {version}"):
+        load_vectors("en_core_web_lg @ 2.0.0")
+    with pytest.raises(LinkerError, match=r"@ 0{40}' is no file or spaCy model, and did not load"):
+        load_vectors(f"{encoder} @ {'0' * 40}")

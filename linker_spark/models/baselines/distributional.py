@@ -17,11 +17,13 @@ from linker_spark.text.vectors import load_vectors
 class _OnVectors(SmoothFModel):
     options = (*SMOOTH_F_OPTIONS, VECTORS)
     needs_paths = False
+    memorises_terms = True
     penalties = (1e-4, 1e-5, 1e-6)
 
     @staticmethod
     @abstractmethod
-    def combine(x: np.ndarray, y: np.ndarray) -> np.ndarray: ...
+    def combine(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The features of pairs, from the vectors of their terms."""
 
     @classmethod
     def choose_settings(cls, training: Training) -> dict[str, Any]:

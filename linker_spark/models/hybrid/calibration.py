@@ -21,7 +21,10 @@ class Calibration:
 
     @classmethod
     def fit(cls, scores: np.ndarray, counts: np.ndarray, features: np.ndarray | None = None) -> "Calibration":
-        """`scores` is partitions × pairs × classes, and `counts` has each pair's rows of each class."""
+        """The likeliest calibration of `scores`, which is partitions × pairs × classes.
+
+        `counts` has each pair's rows of each class.
+        """
         partitions, pairs, classes = scores.shape
         further = np.zeros((pairs, 0)) if features is None else features.astype(float)
         penalties = np.repeat([_PENALTY, _FEATURE_PENALTY], [1 + partitions, further.shape[1]])[:, None]
@@ -46,12 +49,14 @@ class Calibration:
         return unpacked(minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x)
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
-        """Without the intercepts, so that it also serves for each input's part of the scores."""
+        """Log-odds without the intercepts, so that it also serves for each input's part of the scores."""
         return np.einsum("...pic,pc->...ic", scores, self.slopes)
 
     def probabilities(self, scores: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
+        """Each pair's probability of each class."""
         further = 0 if features is None else features @ self.weights
         return softmax(self.logits(scores) + self.intercepts + further, axis=1)
 
     def with_odds_divided(self, false_weight: float) -> Self:
+        """The calibration for use where each false pair of the training data stands for this many."""
         return replace(self, intercepts=self.intercepts - np.log([1, false_weight]))

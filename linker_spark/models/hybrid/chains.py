@@ -20,19 +20,23 @@ from linker_spark.search.ends import encode_queries
 from linker_spark.steps import backward, forward
 
 _FOLDS = 4
-_MOST_KINDS = 64
-_FEWEST_PAIRS = 10  # with one kind of chain, for it to be learned
-_MOST_MIDDLES = 200  # tried for one pair
+MAX_KINDS = 64
+MIN_PAIRS = 10  # with one kind of chain, for it to be learned
+MAX_MIDDLES = 200  # tried for one pair
 
 
 class Chains(NamedTuple):
-    """A step is twice its pair's class, plus one against that pair's direction."""
+    """Ways from pairs' x to their y by two labelled pairs.
+
+    A step is twice its pair's class, plus one against that pair's direction.
+    """
 
     pair: np.ndarray
     middle: np.ndarray  # the shared term
     kind: np.ndarray  # the first step times the number of steps, plus the second
 
     def of_kinds(self, kinds: np.ndarray) -> "Chains":
+        """Only the chains of these kinds."""
         kept = np.isin(self.kind, kinds)
         return Chains(*(column[kept] for column in self))
 
@@ -47,6 +51,7 @@ class Links:
 
     @classmethod
     def of(cls, pairs: pa.Table, targets: np.ndarray) -> Self:
+        """Links each pair by its commonest label."""
         terms, labels = encode_queries(pairs), targets.argmax(axis=1)
         x, y = to_numpy(terms.indices).reshape(2, -1)
         links = np.concatenate([np.column_stack([x, y, 2 * labels]), np.column_stack([y, x, 2 * labels + 1])])
@@ -54,13 +59,13 @@ class Links:
         return cls(terms.dictionary.to_pylist(), distinct, targets.shape[1])
 
     def chains(self, pairs: pa.Table) -> Chains:
-        """A pair's own label, and its reverse's, are in none of its chains."""
+        """The chains of any pairs. A pair's own label, and its reverse's, are in none of its chains."""
         x, y = (positions(whole(pairs[end]), self._terms) for end in "xy")
         starts = self._starts
         degrees = np.append(np.diff(starts), 0)  # an unknown term is numbered -1
         from_y = degrees[y] < degrees[x]  # the end with fewer links is walked, and the other looked up
         near, far = np.where(from_y, y, x), np.where(from_y, x, y)
-        pair, first = _runs(starts[near], np.minimum(degrees[near], _MOST_MIDDLES) * (x != y))
+        pair, first = _runs(starts[near], np.minimum(degrees[near], MAX_MIDDLES) * (x != y))
         middle = self.links[first, 1]
         wanted = far[pair].astype(np.int64) * len(self.terms) + middle
         begin, end = (np.searchsorted(self._keys, wanted, side) for side in ("left", "right"))
@@ -96,7 +101,7 @@ class ChainModel:
     def fit(
         cls, pairs: pa.Table, counts: np.ndarray, scores: np.ndarray, plain: np.ndarray, seed: int
     ) -> tuple[Self | None, np.ndarray]:
-        """Also returns held-out probabilities. It is None if chains do not improve on the `plain` ones."""
+        """The model and its held-out probabilities, or None if chains do not improve on the `plain` ones."""
         targets = counts / counts.sum(axis=1, keepdims=True)
         links = Links.of(pairs, targets)
         chains = links.chains(pairs)
@@ -140,8 +145,8 @@ class ChainModel:
 def _commonest_kinds(chains: Chains, pairs: int) -> np.ndarray:
     once_a_pair = np.unique(chains.kind * pairs + chains.pair) // pairs
     kinds, counts = np.unique(once_a_pair, return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_KINDS]
-    return np.sort(kinds[commonest[counts[commonest] >= _FEWEST_PAIRS]])
+    commonest = np.argsort(-counts, kind="stable")[:MAX_KINDS]
+    return np.sort(kinds[commonest[counts[commonest] >= MIN_PAIRS]])
 
 
 def _features(chains: Chains, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,12 +17,15 @@ _TOP_PATHS = 10
 
 
 @dataclass(frozen=True)
-class Leanings:
+class FeatureLift:
+    """How much each path feature of one resource speaks for each class."""
+
     vocabulary: list[str]
     lifts: np.ndarray  # features × classes: a class's share among the pairs with the feature, less overall
 
     @classmethod
     def fit(cls, vocabulary: list[str], inputs: PathInputs, targets: np.ndarray) -> Self:
+        """From the training pairs' features, and their shares of each class."""
         lifts = inputs.features.T @ (targets - targets.mean(axis=0))
         return cls(vocabulary, lifts / (inputs.features.sum(axis=0)[:, None] + _PRIOR_PAIRS))
 
@@ -41,7 +44,7 @@ class Leanings:
         return max(routes, key=support)
 
     def top_paths(self, inputs: PathInputs, label: int, names: Mapping[str, str]) -> list[dict[str, Any]]:
-        """Shapes of paths, in which a step stands for a run of itself."""
+        """The shapes of paths that speak most for the class. A step stands for a run of itself."""
         pairs = (inputs.features > 0).sum(axis=0)
         top: dict[str, dict[str, Any]] = {}
         for number in np.argsort(-self.lifts[:, label], kind="stable"):

@@ -29,6 +29,7 @@ class Kernels:
         raise TypeError("Inputs of two kinds cannot be compared.")
 
     def weighted(self, others: Inputs, weights: np.ndarray) -> np.ndarray:
+        """The weighted sum of the kernels of `against`."""
         kernels = zip(weights, self.against(others), strict=True)
         return np.asarray(sum(weight * kernel for weight, kernel in kernels))
 

@@ -14,18 +14,19 @@ from linker_spark.io.storage import Location
 from linker_spark.log import log
 from linker_spark.models.base import BINARY, Model, Training, Verdicts
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, VECTORS, Option
-from linker_spark.models.scores import classification_scores, f_beta, threshold_counts
+from linker_spark.models.scores import f_beta, threshold_counts
 from linker_spark.models.thresholds import choose_threshold
 from linker_spark.models.tuning import false_weight, held_out_summary, without_repeats
+from linker_spark.models.unseen_terms import NOT_SCORED, note_unseen_terms, score_note
 from linker_spark.runtime.extras import MissingExtraError
 
 if TYPE_CHECKING:
-    from linker_spark.models.hybrid.classifier import Classifier
+    from linker_spark.models.hybrid.classifier import Classifier, HeldOut
 
 NONE = "none"
 DEFAULT_VECTORS = "sentence-transformers/all-mpnet-base-v2"
 DEFAULT_READER = "cross-encoder/nli-deberta-v3-base"
-MOST_PAIRS = 250_000
+MAX_PAIRS = 250_000
 READER = Option(
     "reader",
     f"an NLI model that reads both terms together, or {NONE} (default: {DEFAULT_READER})",
@@ -42,6 +43,7 @@ class Hybrid(Model):
     options = (replace(BETA2, default=1.0), MIN_PRECISION, PREVALENCE, replace(VECTORS, default=None), READER)
     many_classes = True
     needs_paths = False
+    pairs_per_task = 10_000
 
     classifier: "Classifier"
     threshold: float | None  # of the probability of true; None for many classes
@@ -53,23 +55,25 @@ class Hybrid(Model):
         if not binary and any(training.options[name] is not None for name in ("min_precision", "prevalence")):
             raise LinkerError("--min-precision and --prevalence need true and false labels.")
         training = without_repeats(training)
-        classifier, left_out = _fit_once(training)
-        top_paths = _top_paths(classifier, training)
-        if not binary:
-            scores = classification_scores(
-                training.examples.labels, left_out.argmax(axis=1), training.classes
+        classifier, held_out = _fit_once(training)
+        left_out, unseen, threshold = held_out.pairs, held_out.terms, None
+        if binary:
+            weight = false_weight(training)
+            left_out, unseen = (own[:, 1] / (own @ [weight, 1]) for own in held_out)
+            classifier, threshold = classifier.with_odds_divided(weight), _threshold(training, left_out)
+            predicted = unseen >= threshold
+        else:
+            training.notes["left_out"] = score_note(
+                training, training.examples.labels, left_out.argmax(axis=1)
             )
-            training.notes["left_out"] = {name: scores[name] for name in ("precision", "recall", "f1")}
-            log.info("Cross-validated F1 %.3f", scores["f1"])
-            return cls(classifier, None, top_paths)
-        weight = false_weight(training)
-        threshold = _threshold(training, left_out[:, 1] / (left_out @ [weight, 1]))
-        return cls(classifier.with_odds_divided(weight), threshold, top_paths)
+            predicted = unseen.argmax(axis=1)
+        note_unseen_terms(training, np.where(np.isnan(held_out.terms[:, 0]), NOT_SCORED, predicted))
+        return cls(classifier, threshold, _top_paths(classifier, training))
 
     def predict(self, evidence: Evidence) -> Verdicts:
-        from linker_spark.models.hybrid.predictions import verdicts
+        from linker_spark.models.hybrid.predictions import predict
 
-        return verdicts(self.classifier, self.threshold, evidence)
+        return predict(self.classifier, self.threshold, evidence)
 
     def check(self, sources: Sources) -> None:
         for name in sources.graph_names:
@@ -101,16 +105,16 @@ class Hybrid(Model):
         return {"Top paths of each class": self.top_paths} if self.top_paths else {}
 
 
-def _fit_once(training: Training) -> tuple["Classifier", np.ndarray]:
-    """The other options move only the threshold, so a sweep over them shares one fit."""
+def _fit_once(training: Training) -> tuple["Classifier", "HeldOut"]:
+    """The classifier, which is shared by all options that move only the threshold."""
     from linker_spark.models.hybrid import reader
     from linker_spark.models.hybrid.classifier import Classifier
     from linker_spark.text.vectors import load_vectors
 
     examples, options = training.examples, training.options
-    if (pairs := len(np.unique(examples.pair))) > MOST_PAIRS:
+    if (pairs := len(np.unique(examples.pair))) > MAX_PAIRS:
         raise LinkerError(
-            f"--method hybrid learns from at most {MOST_PAIRS:,} pairs, not {pairs:,}. Use a sample."
+            f"--method hybrid learns from at most {MAX_PAIRS:,} pairs, not {pairs:,}. Use a sample."
         )
     names = (
         _available("term vectors", options["vectors"], DEFAULT_VECTORS, load_vectors),
@@ -156,11 +160,13 @@ def _top_paths(classifier: "Classifier", training: Training) -> list[dict[str, A
 
     shown = {1: BINARY[1]} if training.classes == BINARY else dict(enumerate(training.classes))
     type_names = training.examples.evidence.sources.type_names
-    of_resources = zip(classifier.resources, classifier.leanings, classifier.regression.inputs, strict=False)
+    of_resources = zip(
+        classifier.resources, classifier.feature_lift, classifier.regression.inputs, strict=False
+    )
     return [
         {"class": name, "resource": encoding.name, **row}
-        for encoding, leanings, inputs in of_resources
+        for encoding, lift, inputs in of_resources
         if isinstance(inputs, PathInputs)
         for label, name in shown.items()
-        for row in leanings.top_paths(inputs, label, type_names(encoding.name))
+        for row in lift.top_paths(inputs, label, type_names(encoding.name))
     ]

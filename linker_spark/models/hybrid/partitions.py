@@ -1,4 +1,4 @@
-"""Deals pairs into blocks of like pairs, so that exact regression in each takes linear time in all."""
+"""Splits pairs into blocks of like pairs, so that exact regression in each takes linear time in all."""
 
 import math
 from collections.abc import Sequence
@@ -16,19 +16,20 @@ _SAMPLED_ROWS = 2000
 
 @dataclass(frozen=True)
 class Partition:
-    """A complete binary tree: node i sends a pair on to node 2i + 1, or if it is past the cut to 2i + 2."""
+    """Sends each pair to a block, down a complete binary tree.
+
+    Node i sends a pair on to node 2i + 1, or if it is past the cut to 2i + 2.
+    """
 
     share_of_x: float
     directions: np.ndarray
     cuts: np.ndarray
 
     @classmethod
-    def fit(
-        cls, inputs: Sequence[Inputs], share_of_x: float, most_rows: int
-    ) -> tuple[Self, list[np.ndarray]]:
+    def fit(cls, inputs: Sequence[Inputs], share_of_x: float, max_rows: int) -> tuple[Self, list[np.ndarray]]:
         """Halves each block along its widest direction. Also returns the rows of each block."""
         places = _places(inputs, share_of_x)
-        splits = 2 ** max(0, math.ceil(math.log2(len(places) / most_rows))) - 1
+        splits = 2 ** max(0, math.ceil(math.log2(len(places) / max_rows))) - 1
         directions, cuts = np.zeros((splits, places.shape[1]), np.float32), np.zeros(splits, np.float32)
         nodes = [np.arange(len(places))]
         for node in range(splits):
@@ -43,6 +44,7 @@ class Partition:
         return cls(share_of_x, directions, cuts), nodes[splits:]
 
     def block_of_rows(self, inputs: Sequence[Inputs]) -> np.ndarray:
+        """The number of each pair's block."""
         places = _places(inputs, self.share_of_x)
         node = np.zeros(len(places), int)
         for _ in range(len(self.cuts).bit_length()):

@@ -9,12 +9,13 @@ from linker_spark.models.hybrid.routes import AGAINST, ALONG, EITHER_WAY, WAYS, 
 
 SHAPE = "shape"
 _LONGEST_SPELLED_OUT = 3
+_REMEMBERED_PATHS = 5000
 _FADING = 0.75  # with each step
 _FADING_BETWEEN_SENSES = {EITHER_WAY: 0.6, ALONG: 0.9, AGAINST: 0.9}
 
 
 def features(findings: Findings) -> dict[str, float]:
-    """Each feature at its strongest."""
+    """The named features of a pair's routes, each at its strongest."""
     strongest: dict[str, float] = {}
     for route in findings.routes:
         for name, value in features_of(route).items():
@@ -23,13 +24,13 @@ def features(findings: Findings) -> dict[str, float]:
 
 
 def features_of(route: Route) -> dict[str, float]:
-    """A name is a tab-separated list: the kind of route, the kind of feature, and steps."""
-    if route.row["sentence"] is not None:
+    """A route's features. A name joins with tabs the kind of route, the kind of feature, and steps."""
+    if route.is_text:
         return _text_features(route.steps)
     return _graph_features("terms" if route.share is None else "senses", route.steps)
 
 
-@lru_cache(100_000)
+@lru_cache(_REMEMBERED_PATHS)
 def _graph_features(kind: str, steps: tuple[str, ...]) -> dict[str, float]:
     strength = _FADING ** max(0, len(steps) - 1)
     directions = ["<" if step.startswith("<") else ">" for step in steps]
@@ -46,7 +47,7 @@ def _graph_features(kind: str, steps: tuple[str, ...]) -> dict[str, float]:
     return {"\t".join((kind, *name)): value for name, value in values.items()}
 
 
-@lru_cache(100_000)
+@lru_cache(_REMEMBERED_PATHS)
 def _text_features(nodes: tuple[str, ...]) -> dict[str, float]:
     values = {("step", *own): 0.5 for own in (*zip(nodes), *pairwise(nodes))} | {(SHAPE, *nodes): 1.0}
     return {"\t".join(("text", *name)): value for name, value in values.items()}
@@ -57,10 +58,10 @@ def measures(findings: Findings) -> list[float]:
     status = findings.status["status"]
     nearest, likeliest, shares = ([0.0] * len(WAYS) for _ in range(3))
     count, synonymy, synonymous_share = 0, 0.0, 0.0
-    for way, steps, weight, row, share in findings.routes:
+    for way, steps, weight, paths, _, share, _ in findings.routes:
         if share is None:
             nearest[way] = max(nearest[way], weight / (1 + len(steps)))
-            count += row["count"] * (way == EITHER_WAY)
+            count += paths * (way == EITHER_WAY)
             continue
         fading = _FADING_BETWEEN_SENSES[way] ** len(steps)
         likeliest[way] = max(likeliest[way], weight * fading)

@@ -7,24 +7,24 @@ from linker_spark import schemas
 from linker_spark.evidence.paths import Evidence
 from linker_spark.models.base import Verdicts
 from linker_spark.models.hybrid.classifier import LABELLED_PAIRS, Classifier
+from linker_spark.models.hybrid.routes import batches
 
-_PAIRS_AT_ONCE = 100_000
 _LEAST_PULL_SHOWN = 0.05
 _PATHS, _STATUSES = (schema.append(pa.field("pair", pa.int32())) for schema in (schemas.PATHS, schemas.PAIRS))
 
 
 def labels_of(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
+    """Each pair's class: true from the threshold up, or without one the likeliest."""
     if threshold is None:
         return probabilities.argmax(axis=1)
     return (probabilities[:, 1] >= threshold).astype(np.int64)
 
 
-def verdicts(classifier: Classifier, threshold: float | None, evidence: Evidence) -> Verdicts:
+def predict(classifier: Classifier, threshold: float | None, evidence: Evidence) -> Verdicts:
+    """Each pair's answer, with its reason and its most telling path."""
     probabilities = np.zeros((len(evidence), len(classifier.calibration.intercepts)))
     reasons, witnesses, statuses = [], [], []
-    for start in range(0, len(evidence), _PAIRS_AT_ONCE):
-        rows = np.arange(start, min(start + _PAIRS_AT_ONCE, len(evidence)))
-        batch = evidence if len(rows) == len(evidence) else evidence.take(rows)
+    for rows, batch in batches(evidence):
         judgement = classifier.judge(batch)
         probabilities[rows] = judgement.probabilities
         labels = labels_of(judgement.probabilities, threshold)
@@ -33,17 +33,17 @@ def verdicts(classifier: Classifier, threshold: float | None, evidence: Evidence
         pulls = judgement.pulls[:, own, labels] - judgement.pulls[:, own, rivals.argmax(axis=1)]
         chains = judgement.strongest_chains(labels)
         for row, label in enumerate(labels.tolist()):
-            findings = [of_resource[row] for of_resource in judgement.findings]
+            findings = [of_resource[row] for of_resource in judgement.routes]
             reasons.append(_reason(classifier.evidence_names, pulls[:, row], chains.get(row)))
-            statuses += [found.status | {"pair": start + row} for found in findings]
+            statuses += [found.status | {"pair": int(rows[row])} for found in findings]
             # A false pair is shown with the path that came closest to true.
             is_false = threshold is not None and label == 0
             support = -pulls[:, row] if is_false else pulls[:, row]
             usable = [i for i, found in enumerate(findings) if found.routes and (is_false or support[i] > 0)]
             if usable:
                 best = max(usable, key=support.__getitem__)
-                route = classifier.leanings[best].best(findings[best].routes, 1 if is_false else label)
-                witnesses.append(route.row | {"pair": start + row})
+                route = classifier.feature_lift[best].best(findings[best].routes, 1 if is_false else label)
+                witnesses.append(route.read_row() | {"pair": int(rows[row])})
     return Verdicts(
         labels_of(probabilities, threshold),
         probabilities,

@@ -9,39 +9,22 @@ from typing import Any
 import numpy as np
 
 from linker_spark.errors import LinkerError
-from linker_spark.io.storage import locate
 from linker_spark.runtime.extras import import_text_extra
+from linker_spark.text.versions import Pretrained, versioned_parts
 
-# A premise and a hypothesis. Only the states behind the verdict are read, so they serve any relation.
+# A premise and a hypothesis. Only the states behind its answer are read, so they serve any relation.
 QUESTIONS = ("There is {x}. | There is {y}.", "{X}. | {X} is a {y}.")
-_MOST_TOKENS = 48
+MAX_TOKENS = 48
 _TOKENS_AT_ONCE = 2048
 _DEPTHS = (2 / 3, 5 / 6, 1)
 
 
 class Reader:
-    """An encoder of two texts, in a folder or on Hugging Face."""
+    """An encoder of two texts. Its `name` loads the same version again."""
 
-    def __init__(self, name: str) -> None:
-        self._torch, library = import_text_extra("torch"), import_text_extra("transformers")
-        self.name = locate(name).path if locate(name).is_folder() else name
-        self._lock = threading.Lock()
-        library.utils.logging.disable_progress_bar()
-        library.utils.logging.set_verbosity_error()  # it would list the output layer, which is not loaded
-        # Twice as fast where the processor has it, and many times slower where it has not.
-        halves = self._torch.cpu.get_capabilities().get("avx512_bf16")
-        try:
-            self._tokenizer = library.AutoTokenizer.from_pretrained(self.name)
-            self._model = library.AutoModel.from_pretrained(self.name).eval()
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            raise LinkerError(f"--reader: '{name}' did not load: {cause}") from None
-        if self._model.config.is_encoder_decoder:
-            raise LinkerError(
-                f"--reader: '{name}' has a decoder. Name an encoder, such as an NLI cross-encoder."
-            )
-        self._model.to(self._torch.bfloat16 if halves else self._torch.float32)
-        _drop_far_positions(self._model)
+    def __init__(self, name: str, parts: tuple[Any, Any]) -> None:
+        self.name, (self._tokenizer, self._model) = name, parts
+        self._torch, self._lock = import_text_extra("torch"), threading.Lock()
 
     def read(self, pairs: Sequence[tuple[str, str]], question: str) -> np.ndarray:
         """A row for each pair: several layers' states side by side. `{X}` is x as a name, in capitals."""
@@ -54,7 +37,7 @@ class Reader:
     def _batches(self, texts: list[list[str]]) -> Iterator[tuple[list[int], dict[str, Any]]]:
         """Questions of one length go together, so that no work is spent on padding."""
         with self._lock:  # a tokenizer serves one thread at a time
-            tokens = self._tokenizer(*texts, truncation=True, max_length=_MOST_TOKENS)
+            tokens = self._tokenizer(*texts, truncation=True, max_length=MAX_TOKENS)
         by_length = defaultdict(list)
         for row, own in enumerate(tokens["input_ids"]):
             by_length[len(own)].append(row)
@@ -78,12 +61,33 @@ class Reader:
 def _drop_far_positions(model: Any) -> None:
     """DeBERTa scores every token against 512 distances, which is two thirds of its work on a short text."""
     span = getattr(model.config, "position_buckets", 0)
-    if model.config.model_type != "deberta-v2" or span < 2 * _MOST_TOKENS:
+    if model.config.model_type != "deberta-v2" or span < 2 * MAX_TOKENS:
         return
     distances = model.encoder.rel_embeddings.weight
-    distances.data = distances.data[span - _MOST_TOKENS : span + _MOST_TOKENS]
+    distances.data = distances.data[span - MAX_TOKENS : span + MAX_TOKENS]
     for layer in model.encoder.layer:
-        layer.attention.self.pos_ebd_size = _MOST_TOKENS
+        layer.attention.self.pos_ebd_size = MAX_TOKENS
 
 
-load_reader = cache(Reader)
+def _load_tokenizer_and_model(name: str, revision: str | None) -> tuple[Any, Any]:
+    torch, library = import_text_extra("torch"), import_text_extra("transformers")
+    library.utils.logging.disable_progress_bar()
+    library.utils.logging.set_verbosity_error()  # it would list the output layer, which is not loaded
+    tokenizer = library.AutoTokenizer.from_pretrained(name, revision=revision)
+    model = library.AutoModel.from_pretrained(name, revision=revision).eval()
+    if model.config.is_encoder_decoder:
+        raise LinkerError(f"--reader: '{name}' has a decoder. Name an encoder, such as an NLI cross-encoder.")
+    # Twice as fast where the processor has it, and many times slower where it has not.
+    model.to(torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32)
+    _drop_far_positions(model)
+    return tokenizer, model
+
+
+_MODELS = Pretrained(_load_tokenizer_and_model, "--reader: '{}' did not load")
+_reader = cache(Reader)
+
+
+def load_reader(name: str) -> Reader:
+    """Opens a reader in a folder or on Hugging Face. Given a `Reader.name`, it loads that version."""
+    [(name, version)] = versioned_parts(name) or [(name, None)]
+    return _reader(*_MODELS.get(name, version))

@@ -14,9 +14,10 @@ from scipy.linalg import cho_solve, cholesky, lapack
 from linker_spark.models.hybrid.inputs import Inputs, TermInputs
 from linker_spark.models.hybrid.kernels import Kernels
 from linker_spark.models.hybrid.partitions import SHARES_OF_X, Partition
+from linker_spark.models.unseen_terms import lexical_folds
 from linker_spark.runtime.progress import Progress
 
-MOST_IN_ONE_BLOCK = 10_000
+MAX_IN_ONE_BLOCK = 10_000
 BLOCK_ROWS = 6000  # when there are more than that
 _TUNING_ROWS, _TUNING_BLOCKS, _TUNING_ROUNDS = 1400, 3, 10
 _ROWS_AT_ONCE = 64
@@ -26,6 +27,8 @@ _LEAST_NOISE = 0.02
 
 @dataclass(frozen=True)
 class Block:
+    """An exact regression on some of the training pairs."""
+
     rows: np.ndarray
     coefficients: np.ndarray  # rows × classes
     typical: np.ndarray  # inputs × classes: each input's mean part in the scores of these rows
@@ -33,20 +36,29 @@ class Block:
 
 @dataclass(frozen=True)
 class Scores:
+    """What the regression says of some pairs, before calibration."""
+
     totals: np.ndarray  # partitions × pairs × classes
     parts: np.ndarray  # inputs × the same: how far each input moves the total from what is typical
 
 
 @dataclass(frozen=True)
 class Regression:
+    """The training pairs' inputs, with the weights and coefficients that score new pairs against them."""
+
     inputs: list[Inputs]  # of the training pairs
     weights: list[np.ndarray]  # of each input's kernels
     partitions: list[Partition]
     blocks: list[list[Block]]  # of each partition
 
     @classmethod
-    def fit(cls, inputs: list[Inputs], targets: np.ndarray, reverses: np.ndarray) -> tuple[Self, np.ndarray]:
-        """Also returns the `totals` of each training pair when it and its reverse are left out.
+    def fit(
+        cls, inputs: list[Inputs], targets: np.ndarray, reverses: np.ndarray, term_groups: np.ndarray
+    ) -> tuple[Self, np.ndarray, np.ndarray]:
+        """The regression, and two more sets of `totals` for the training pairs.
+
+        The first is each pair's when it and its reverse are left out. The second is when all pairs with
+        a term of its group are, and is NaN for a pair whose two `term_groups` differ.
 
         `reverses` has the row of each pair's reverse, or -1. Datasets often label both directions, and
         a score that leaned on the other one would promise too much for a new pair.
@@ -54,20 +66,24 @@ class Regression:
         targets = targets - targets.mean(axis=0)
         targets = (targets / max(targets.std(), 1e-6)).astype(np.float32)
         weights, noise = tune(inputs, targets)
-        in_one = len(targets) <= MOST_IN_ONE_BLOCK
+        in_one = len(targets) <= MAX_IN_ONE_BLOCK
         by_terms = not in_one and any(isinstance(own, TermInputs) for own in inputs)
-        model, left_out, progress = cls(inputs, weights, [], []), [], Progress()
+        model, held_out, progress = cls(inputs, weights, [], []), [], Progress()
         for share in SHARES_OF_X if by_terms else SHARES_OF_X[:1]:
-            partition, blocks = Partition.fit(inputs, share, MOST_IN_ONE_BLOCK if in_one else BLOCK_ROWS)
-            solved = [model._solve(rows, targets[rows], reverses[rows], noise) for rows in blocks]
+            partition, blocks = Partition.fit(inputs, share, MAX_IN_ONE_BLOCK if in_one else BLOCK_ROWS)
+            solved = [
+                model._solve(rows, targets[rows], reverses[rows], term_groups[rows], noise) for rows in blocks
+            ]
             model.partitions.append(partition)
             model.blocks.append([block for block, _ in solved])
-            left_out.append(np.concatenate([own for _, own in solved])[np.argsort(np.concatenate(blocks))])
+            held_out.append(np.concatenate([own for _, own in solved])[np.argsort(np.concatenate(blocks))])
             if not in_one:
                 progress.report(f"{sum(map(len, model.blocks))} blocks of pairs fitted")
-        return model, np.array(left_out)
+        left_out, unseen = np.moveaxis(np.array(held_out), 2, 0)
+        return model, left_out, unseen
 
     def score(self, inputs: Sequence[Inputs]) -> Scores:
+        """The scores of any pairs."""
         numbers = [partition.block_of_rows(inputs) for partition in self.partitions]
         totals = np.zeros((len(numbers), len(numbers[0]), self.blocks[0][0].typical.shape[1]))
         parts = np.zeros((len(inputs), *totals.shape))
@@ -81,7 +97,12 @@ class Regression:
         return Scores(totals, parts)
 
     def _solve(
-        self, rows: np.ndarray, targets: np.ndarray, reverses: np.ndarray, noise: float
+        self,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        reverses: np.ndarray,
+        term_groups: np.ndarray,
+        noise: float,
     ) -> tuple[Block, np.ndarray]:
         matrix = np.ones((len(rows), len(rows)), np.float32)  # a constant kernel stands for the intercept
         column_sums = np.zeros((len(self.inputs), len(rows)))
@@ -90,6 +111,12 @@ class Regression:
             for number, kernel in enumerate(kernels):
                 matrix[start : start + len(own)] += kernel
                 column_sums[number] += kernel.sum(axis=0)
+        unseen = np.full_like(targets, np.nan)
+        for fitted, held in lexical_folds(term_groups):
+            factor = _factorise(matrix[np.ix_(fitted, fitted)], noise)
+            unseen[held] = matrix[np.ix_(held, fitted)] @ cho_solve(
+                (factor, True), targets[fitted], check_finite=False
+            )
         factor = _factorise(matrix, noise)
         coefficients = cho_solve((factor, True), targets, check_finite=False)
         inverse = lapack.strtri(factor, lower=True, overwrite_c=True)[0]
@@ -97,7 +124,9 @@ class Regression:
         left_out = targets - _residuals(
             inverse, coefficients, np.where(rows[partners] == reverses, partners, -1)
         )
-        return Block(rows, coefficients, column_sums @ coefficients / len(rows)), left_out
+        return Block(rows, coefficients, column_sums @ coefficients / len(rows)), np.stack(
+            [left_out, unseen], 1
+        )
 
     def _kernels(
         self, inputs: Sequence[Inputs], rows: np.ndarray, training_rows: np.ndarray

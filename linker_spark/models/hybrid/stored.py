@@ -14,11 +14,11 @@ from linker_spark.models.hybrid import inputs
 from linker_spark.models.hybrid.calibration import Calibration
 from linker_spark.models.hybrid.chains import ChainModel, Links
 from linker_spark.models.hybrid.classifier import Classifier
-from linker_spark.models.hybrid.feature_lift import Leanings
+from linker_spark.models.hybrid.feature_lift import FeatureLift
 from linker_spark.models.hybrid.partitions import Partition
 from linker_spark.models.hybrid.regression import Block, Regression
 
-LAYOUT_FILE, ARRAYS_FILE = "hybrid.json", "hybrid.npz"
+STRUCTURE_FILE, ARRAYS_FILE = "hybrid.json", "hybrid.npz"
 # These names, and the classes' fields, are the stored format.
 _KINDS: dict[str, Any] = {
     "classifier": Classifier,
@@ -31,15 +31,17 @@ _KINDS: dict[str, Any] = {
     "paths": inputs.PathInputs,
     "terms": inputs.TermInputs,
     "readings": inputs.ReadingInputs,
-    "leanings": Leanings,
+    "feature_lift": FeatureLift,
     "regression": Regression,
     "partition": Partition,
     "block": Block,
     "calibration": Calibration,
 }
+_RENAMED = {"leanings": "feature_lift"}  # as earlier releases stored it
 
 
 def write_classifier(classifier: Classifier, folder: Location) -> None:
+    """Writes the classifier's two files into a model folder."""
     arrays: dict[str, Any] = {}
     kinds = {cls: kind for kind, cls in _KINDS.items()}
 
@@ -57,7 +59,7 @@ def write_classifier(classifier: Classifier, folder: Location) -> None:
             return [described(item, f"{place}.{number}") for number, item in enumerate(value)]
         return value
 
-    (folder / LAYOUT_FILE).write_json(described(classifier, "hybrid"))
+    (folder / STRUCTURE_FILE).write_json(described(classifier, "hybrid"))
     archive = io.BytesIO()
     np.savez(archive, **arrays)
     with (folder / ARRAYS_FILE).create() as stream:
@@ -65,24 +67,26 @@ def write_classifier(classifier: Classifier, folder: Location) -> None:
 
 
 def read_classifier(folder: Location) -> Classifier:
+    """Reads what `write_classifier` wrote."""
+
     def restored(value: Any) -> Any:
         if isinstance(value, list):
             return [restored(item) for item in value]
         if not isinstance(value, dict):
             return value
-        own = {name: restored(item) for name, item in value.items() if name != "kind"}
+        own = {_RENAMED.get(name, name): restored(item) for name, item in value.items() if name != "kind"}
         if value["kind"] == "array":
             return arrays[own["name"]]
         if value["kind"] == "sparse rows":
             rows = sparse.csr_array(tuple(own["parts"]), tuple(own["shape"]))
             rows.check_format()
             return rows
-        return _KINDS[value["kind"]](**own)
+        return _KINDS[_RENAMED.get(value["kind"], value["kind"])](**own)
 
     try:
         arrays = np.load(io.BytesIO((folder / ARRAYS_FILE).read_bytes()))
-        return restored((folder / LAYOUT_FILE).read_json())
+        return restored((folder / STRUCTURE_FILE).read_json())
     except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile) as error:
         raise LinkerError(
-            f"{folder}: {ARRAYS_FILE} or {LAYOUT_FILE} is missing or damaged ({error})."
+            f"{folder}: {ARRAYS_FILE} or {STRUCTURE_FILE} is missing or damaged ({error})."
         ) from None

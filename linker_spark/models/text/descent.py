@@ -12,7 +12,7 @@ from linker_spark.evidence.paths import Examples
 from linker_spark.models.text.inputs import DEVICE, tensor
 from linker_spark.runtime.progress import Progress
 
-_FEWEST_STEPS = 200  # a small dataset gets more epochs
+MIN_STEPS = 200  # a small dataset gets more epochs
 _WEIGHT_DECAY = 0.05
 _LABEL_SMOOTHING = 0.05
 # Four times as fast where the processor has it, and slower elsewhere. Prediction is always in float32.
@@ -32,7 +32,7 @@ def descend(
 ) -> None:
     """`logits_of` takes pairs."""
     batches = math.ceil(len(train) / batch_size)
-    epochs = max(epochs, math.ceil(_FEWEST_STEPS / batches))
+    epochs = max(epochs, math.ceil(MIN_STEPS / batches))
     optimiser = torch.optim.AdamW(module.parameters(), rate, weight_decay=_WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, rate, epochs * batches, pct_start=0.1, anneal_strategy="linear", cycle_momentum=False

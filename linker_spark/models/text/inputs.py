@@ -12,8 +12,8 @@ from torch import Tensor
 from linker_spark.arrays import whole
 from linker_spark.evidence.paths import Evidence
 from linker_spark.models.text.bags import PathBags
-from linker_spark.models.text.layout import NEGATION, PHRASE, Layout, numbers
 from linker_spark.models.text.negation import OPPOSED, negations
+from linker_spark.models.text.spec import NEGATION, PHRASE, NetworkSpec, numbers
 from linker_spark.text.corpus.nodes import X, Y
 from linker_spark.text.vectors import load_vectors
 
@@ -26,36 +26,34 @@ def tensor(values: np.ndarray) -> Tensor:
     return torch.from_numpy(np.require(values, requirements="W")).to(DEVICE)
 
 
-def pair_negations(evidence: Evidence, layout: Layout) -> np.ndarray:
-    if NEGATION not in layout.inputs:
+def pair_negations(evidence: Evidence, spec: NetworkSpec) -> np.ndarray:
+    if NEGATION not in spec.inputs:
         return np.zeros((len(evidence), 2), np.int64)
     return negations(evidence.pairs["x"].to_pylist(), evidence.pairs["y"].to_pylist())
 
 
 class TermInputs:
-    """Each distinct text is embedded once. `of_pair` has a column for each of the layout's term inputs."""
+    """Each distinct text is embedded once. `of_pair` has a column for each of the spec's term inputs."""
 
-    def __init__(self, evidence: Evidence, layout: Layout) -> None:
+    def __init__(self, evidence: Evidence, spec: NetworkSpec) -> None:
         x, y = (whole(evidence.pairs[end]) for end in "xy")
         columns = {"x": x, "y": y, PHRASE: pc.binary_join_element_wise(x, y, " ")}
-        texts = pa.concat_arrays([columns[name] for name in layout.term_inputs]).dictionary_encode()
+        texts = pa.concat_arrays([columns[name] for name in spec.term_inputs]).dictionary_encode()
         distinct = texts.dictionary.to_pylist()
-        self.vectors = tensor(load_vectors(layout.vectors).embed(distinct))
-        self.numbers = tensor(numbers(distinct, layout.terms))
-        self.of_pair = tensor(
-            texts.indices.to_numpy().reshape(len(layout.term_inputs), -1).T.astype(np.int64)
-        )
-        self.negations = tensor(pair_negations(evidence, layout))
+        self.vectors = tensor(load_vectors(spec.vectors).embed(distinct))
+        self.numbers = tensor(numbers(distinct, spec.terms))
+        self.of_pair = tensor(texts.indices.to_numpy().reshape(len(spec.term_inputs), -1).T.astype(np.int64))
+        self.negations = tensor(pair_negations(evidence, spec))
 
 
 class PathInputs:
     """A reading is a path together with whether its terms are negated: what the LSTM encodes."""
 
-    def __init__(self, evidence: Evidence, layout: Layout) -> None:
-        self.bags = layout.read(PathBags.of(evidence))
+    def __init__(self, evidence: Evidence, spec: NetworkSpec) -> None:
+        self.bags = spec.read(PathBags.of(evidence))
         counts = self.bags.counts.power(_COUNT_POWER)
         self.totals = counts.sum(axis=1)
-        states = pair_negations(evidence, layout) @ [NEGATION_STATES, 1]
+        states = pair_negations(evidence, spec) @ [NEGATION_STATES, 1]
         cell_states = np.repeat(states, np.diff(counts.indptr))
         keys, reading = np.unique(
             counts.indices * np.int64(NEGATION_STATES**2) + cell_states, return_inverse=True
@@ -65,9 +63,9 @@ class PathInputs:
             (counts.data, reading, counts.indptr), shape=(len(evidence), len(keys))
         )
 
-        nodes = layout.node_numbers(self.bags.paths)[self.path]
+        nodes = spec.node_numbers(self.bags.paths)[self.path]
         negation = np.zeros(nodes.shape[:2], np.int32)  # 0 for a node that is no term
-        term_numbers = numbers([X, Y], layout.node_fields[0])
+        term_numbers = numbers([X, Y], spec.node_fields[0])
         for lemma, own in zip(term_numbers, np.divmod(state, NEGATION_STATES), strict=True):
             negation += (nodes[..., 0] == lemma) * (own[:, None] + 1) * (lemma > 0)
         self.nodes = tensor(np.dstack([nodes, negation]))

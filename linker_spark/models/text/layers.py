@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linker_spark.models.text.inputs import NEGATION_STATES, TermInputs
-from linker_spark.models.text.layout import NEGATION, Layout
+from linker_spark.models.text.spec import NEGATION, NetworkSpec
 
 LEMMA_WIDTH = 50
 _FIELD_WIDTHS = (LEMMA_WIDTH, 4, 5, 1, 1)  # lemma, tag, label, direction, negation
@@ -22,12 +22,12 @@ _HIDDEN_DROPOUT = 0.4
 class PathEncoder(nn.Module):
     """An LSTM over a path's nodes, and the classifier of a pair by its paths alone."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
-        sizes = [*map(len, layout.node_fields), NEGATION_STATES]
+        sizes = [*map(len, spec.node_fields), NEGATION_STATES]
         self.fields = nn.ModuleList(nn.Embedding(n + 1, w) for n, w in zip(sizes, _FIELD_WIDTHS, strict=True))
         self.lstm = nn.LSTM(sum(_FIELD_WIDTHS), _PATH_WIDTH, num_layers=2, batch_first=True)
-        self.classify = nn.Linear(_BAG_WIDTH, layout.classes)
+        self.classify = nn.Linear(_BAG_WIDTH, spec.classes)
 
     def forward(self, nodes: Tensor, lengths: Tensor) -> Tensor:
         if self.training:
@@ -47,23 +47,23 @@ class PairClassifier(nn.Module):
     centre: Tensor
     spread: Tensor
 
-    def __init__(self, layout: Layout, vector_width: int) -> None:
+    def __init__(self, spec: NetworkSpec, vector_width: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(vector_width))
         self.register_buffer("spread", torch.ones(()))
         # Fine-tuning in few dimensions: a term that training never saw keeps its pretrained vector.
-        self.corrections = nn.Embedding(len(layout.terms) + 1, _CORRECTION_WIDTH, padding_idx=0)
+        self.corrections = nn.Embedding(len(spec.terms) + 1, _CORRECTION_WIDTH, padding_idx=0)
         nn.init.zeros_(self.corrections.weight)
         self.widen = nn.Linear(_CORRECTION_WIDTH, vector_width, bias=False)
 
-        self._compares = len(layout.term_inputs) > 1
-        self._reads_negation = NEGATION in layout.inputs
-        width = vector_width * (len(layout.term_inputs) + self._compares)
+        self._compares = len(spec.term_inputs) > 1
+        self._reads_negation = NEGATION in spec.inputs
+        width = vector_width * (len(spec.term_inputs) + self._compares)
         self.from_vectors = nn.Sequential(_Dropout(_INPUT_DROPOUT), nn.Linear(width, _HIDDEN_WIDTH))
         signs = 1 + 2 * NEGATION_STATES * self._reads_negation
         self.from_signs = nn.Linear(signs, _HIDDEN_WIDTH, bias=False)
         self.classify = nn.Sequential(
-            nn.GELU(), _Dropout(_HIDDEN_DROPOUT), nn.Linear(_HIDDEN_WIDTH, layout.classes)
+            nn.GELU(), _Dropout(_HIDDEN_DROPOUT), nn.Linear(_HIDDEN_WIDTH, spec.classes)
         )
 
     def forward(self, terms: TermInputs, pairs: Tensor) -> Tensor:

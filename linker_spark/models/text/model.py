@@ -92,6 +92,10 @@ class _NetworkMethod(ScoringModel):
         inputs = ["paths"] if options.get("paths_only") else inputs
         return {**options, "inputs": inputs + ["negation"] * options.get("negation", False)}
 
+    @classmethod
+    def memorises_terms(cls, training: Training) -> bool:
+        return not training.options.get("paths_only")
+
 
 class LexNet(_NetworkMethod):
     """an LSTM over dependency paths, integrated with the terms' vectors"""

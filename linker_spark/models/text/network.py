@@ -24,11 +24,11 @@ from linker_spark.models.text.bags import PathBags
 from linker_spark.models.text.descent import descend
 from linker_spark.models.text.inputs import DEVICE, PathInputs, TermInputs, tensor
 from linker_spark.models.text.layers import LEMMA_WIDTH, PairClassifier, PathEncoder, bag_vectors
-from linker_spark.models.text.layout import PATHS, Layout
 from linker_spark.models.text.scoring import Scorer, Scores
+from linker_spark.models.text.spec import PATHS, NetworkSpec
 from linker_spark.text.vectors import load_vectors
 
-_WEIGHTS_FILE, _LAYOUT_FILE = "weights.safetensors", "layout.json"
+_WEIGHTS_FILE, _SPEC_FILE = "weights.safetensors", "layout.json"
 _PAIRS = "pairs"
 _PATHS_A_PAIR = 16  # drawn anew for each batch
 _PATH_RATE = 8e-3
@@ -40,7 +40,7 @@ _AT_ONCE = 2048
 
 @dataclass(frozen=True)
 class Network(Scorer):
-    layout: Layout
+    spec: NetworkSpec
     weights: dict[str, np.ndarray] = field(repr=False)
     log_prior: list[float]  # both halves have learned it, and it must count once
     path_weight: float = 1.0
@@ -48,23 +48,23 @@ class Network(Scorer):
     @classmethod
     def fit(cls, train: Examples, val: Examples, classes: int, options: dict[str, Any], seed: int) -> Self:
         vectors = load_vectors(options["vectors"]).name
-        layout = Layout.of(train, options["inputs"], classes, vectors, options.get("min_path_count", 1))
+        spec = NetworkSpec.of(train, options["inputs"], classes, vectors, options.get("min_path_count", 1))
         modules = nn.ModuleDict()
-        if PATHS in layout.inputs:
+        if PATHS in spec.inputs:
             with _seeded(seed) as random:
-                modules[PATHS] = _fit_paths(layout, train, options["epochs"], random)
-        if layout.term_inputs:
+                modules[PATHS] = _fit_paths(spec, train, options["epochs"], random)
+        if spec.term_inputs:
             with _seeded(seed) as random:
-                modules[_PAIRS] = _fit_pairs(layout, train, options["epochs"], random)
+                modules[_PAIRS] = _fit_pairs(spec, train, options["epochs"], random)
         weights = {name: value.cpu().numpy() for name, value in modules.state_dict().items()}
-        network = cls(layout, weights, np.log(np.bincount(train.labels, minlength=classes) + 1).tolist())
+        network = cls(spec, weights, np.log(np.bincount(train.labels, minlength=classes) + 1).tolist())
         return replace(network, path_weight=network._best_path_weight(val)) if len(modules) > 1 else network
 
     def score(self, evidence: Evidence) -> Scores:
-        if PATHS not in self.layout.inputs:
+        if PATHS not in self.spec.inputs:
             return Scores(softmax(self._term_logits(evidence), axis=1))
         logits, bags, alone = self._path_logits(evidence)
-        if self.layout.term_inputs:
+        if self.spec.term_inputs:
             logits = self._term_logits(evidence) + self.path_weight * (logits - self.log_prior)
         return Scores(softmax(logits, axis=1), bags, softmax(alone, axis=1))
 
@@ -83,7 +83,7 @@ class Network(Scorer):
     @torch.no_grad()
     def _path_logits(self, evidence: Evidence) -> tuple[np.ndarray, PathBags, np.ndarray]:
         """For each pair, and for each of the bags' paths as if it were a pair's only one."""
-        encoder, paths = self._modules[PATHS], PathInputs(evidence, self.layout)
+        encoder, paths = self._modules[PATHS], PathInputs(evidence, self.spec)
         readings = _encode(encoder, paths)
         mean = paths.counts @ readings.cpu().numpy() / np.maximum(paths.totals, 1)[:, None]
         first = tensor(np.unique(paths.path, return_index=True)[1])  # the reading with least negation
@@ -93,10 +93,10 @@ class Network(Scorer):
 
     @torch.no_grad()
     def _term_logits(self, evidence: Evidence) -> np.ndarray:
-        classifier, terms = self._modules[_PAIRS], TermInputs(evidence, self.layout)
+        classifier, terms = self._modules[_PAIRS], TermInputs(evidence, self.spec)
         if terms.vectors.shape[1] != len(classifier.centre):
             raise LinkerError(
-                f"{self.layout.vectors} no longer holds the vectors that the model was trained on."
+                f"{self.spec.vectors} no longer holds the vectors that the model was trained on."
             )
         batches = torch.arange(len(evidence), device=DEVICE).split(_AT_ONCE)
         return torch.cat([classifier(terms, pairs) for pairs in batches]).double().cpu().numpy()
@@ -104,7 +104,7 @@ class Network(Scorer):
     def save(self, folder: Location) -> dict[str, Any]:
         with (folder / _WEIGHTS_FILE).create() as stream:
             stream.write(safetensors.numpy.save(self.weights))
-        (folder / _LAYOUT_FILE).write_json(asdict(self.layout))
+        (folder / _SPEC_FILE).write_json(asdict(self.spec))
         return {"log_prior": self.log_prior, "path_weight": self.path_weight}
 
     @classmethod
@@ -114,7 +114,7 @@ class Network(Scorer):
         except safetensors.SafetensorError as error:
             raise LinkerError(f"{folder / _WEIGHTS_FILE} is damaged: {error}.") from None
         return cls(
-            Layout(**(folder / _LAYOUT_FILE).read_json()),
+            NetworkSpec(**(folder / _SPEC_FILE).read_json()),
             weights,
             parameters["log_prior"],
             parameters["path_weight"],
@@ -122,15 +122,15 @@ class Network(Scorer):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Each executor builds the modules on its own device."""
-        return Network, (self.layout, self.weights, self.log_prior, self.path_weight)
+        return Network, (self.spec, self.weights, self.log_prior, self.path_weight)
 
     @cached_property
     def _modules(self) -> Any:
         modules = nn.ModuleDict()
-        if PATHS in self.layout.inputs:
-            modules[PATHS] = PathEncoder(self.layout)
-        if self.layout.term_inputs:
-            modules[_PAIRS] = PairClassifier(self.layout, len(self.weights[f"{_PAIRS}.centre"]))
+        if PATHS in self.spec.inputs:
+            modules[PATHS] = PathEncoder(self.spec)
+        if self.spec.term_inputs:
+            modules[_PAIRS] = PairClassifier(self.spec, len(self.weights[f"{_PAIRS}.centre"]))
         modules.load_state_dict({name: torch.tensor(value) for name, value in self.weights.items()})
         return modules.to(DEVICE).eval()
 
@@ -142,13 +142,13 @@ def _seeded(seed: int) -> Iterator[np.random.Generator]:
         yield np.random.default_rng(seed)
 
 
-def _fit_paths(layout: Layout, train: Examples, epochs: int, random: np.random.Generator) -> PathEncoder:
-    paths = PathInputs(train.evidence, layout)
+def _fit_paths(spec: NetworkSpec, train: Examples, epochs: int, random: np.random.Generator) -> PathEncoder:
+    paths = PathInputs(train.evidence, spec)
     joined = train.take(np.flatnonzero(paths.totals[train.pair]))
     if not len(joined):
         raise LinkerError("No training pair has a path. Add text, or use --method terms-only.")
-    encoder = PathEncoder(layout).to(DEVICE)
-    lemmas = _principal_components(load_vectors(layout.vectors).embed(layout.node_fields[0]), LEMMA_WIDTH)
+    encoder = PathEncoder(spec).to(DEVICE)
+    lemmas = _principal_components(load_vectors(spec.vectors).embed(spec.node_fields[0]), LEMMA_WIDTH)
     encoder.get_parameter("fields.0.weight").data[1:, : lemmas.shape[1]] = tensor(lemmas)
 
     def logits_of(pairs: np.ndarray) -> Tensor:
@@ -168,7 +168,7 @@ def _fit_paths(layout: Layout, train: Examples, epochs: int, random: np.random.G
         rate=_PATH_RATE,
         random=random,
     )
-    _fit_pathless(encoder, train.labels[paths.totals[train.pair] == 0], layout.classes)
+    _fit_pathless(encoder, train.labels[paths.totals[train.pair] == 0], spec.classes)
     return encoder
 
 
@@ -181,12 +181,14 @@ def _fit_pathless(encoder: PathEncoder, labels: np.ndarray, classes: int) -> Non
     encoder.classify.bias[:] = shares
 
 
-def _fit_pairs(layout: Layout, train: Examples, epochs: int, random: np.random.Generator) -> PairClassifier:
-    terms = TermInputs(train.evidence, layout)
+def _fit_pairs(
+    spec: NetworkSpec, train: Examples, epochs: int, random: np.random.Generator
+) -> PairClassifier:
+    terms = TermInputs(train.evidence, spec)
     known = terms.vectors[terms.of_pair[tensor(train.pair)].unique()]
     if not known.any():
-        raise LinkerError(f"{layout.vectors} has a vector for none of the training terms.")
-    classifier = PairClassifier(layout, known.shape[1]).to(DEVICE)
+        raise LinkerError(f"{spec.vectors} has a vector for none of the training terms.")
+    classifier = PairClassifier(spec, known.shape[1]).to(DEVICE)
     classifier.centre = known.mean(0)
     classifier.spread = (known - classifier.centre).std(correction=0).clamp(min=1e-6)
     descend(

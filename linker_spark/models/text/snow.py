@@ -19,8 +19,8 @@ from linker_spark.models.text.scoring import Scorer, Scores
 from linker_spark.runtime.extras import import_text_extra
 from linker_spark.text.corpus.nodes import HEARST, Steps, X, Y, read_node
 
-_MOST_FEATURES = 100_000
-_MOST_NODES_TO_GENERALISE = 4
+MAX_FEATURES = 100_000
+MAX_NODES_TO_GENERALISE = 4
 _INVERSE_PENALTIES = (0.3, 3, 30)
 _FILE = "features.parquet"
 _SCHEMA = pa.schema([("feature", pa.string()), ("weights", pa.list_(pa.float32()))])
@@ -29,7 +29,7 @@ _SCHEMA = pa.schema([("feature", pa.string()), ("weights", pa.list_(pa.float32()
 def features_of(steps: Steps, generalise: bool) -> Iterable[str]:
     """The path itself; or, after PATTY, with each node but the terms kept, cut to its tag, or made `*`."""
     nodes = [read_node(step) for step in steps]
-    if not generalise or len(nodes) - 2 > _MOST_NODES_TO_GENERALISE or nodes[0].label == HEARST:
+    if not generalise or len(nodes) - 2 > MAX_NODES_TO_GENERALISE or nodes[0].label == HEARST:
         return ["\t".join(steps)]
     choices = [
         [step] if n.lemma in (X, Y) else [step, n.tag, "*"] for step, n in zip(steps, nodes, strict=True)
@@ -62,9 +62,9 @@ class Snow(Scorer):
                 f"No path joins the training pairs {least} times. Lower --min-path-count, or add text."
             )
         values = counts[:, kept].log1p()
-        if len(kept) > _MOST_FEATURES:
+        if len(kept) > MAX_FEATURES:
             telling, _ = import_text_extra("sklearn.feature_selection").chi2(values[train.pair], train.labels)
-            best = np.sort(np.argsort(-telling, kind="stable")[:_MOST_FEATURES])
+            best = np.sort(np.argsort(-telling, kind="stable")[:MAX_FEATURES])
             kept, values = kept[best], values[:, best]
 
         def validated(fitted: tuple[np.ndarray, np.ndarray]) -> float:

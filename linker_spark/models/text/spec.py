@@ -12,12 +12,12 @@ from linker_spark.text.corpus.nodes import Node, Steps, read_node
 
 PATHS, X_VECTOR, Y_VECTOR, PHRASE, NEGATION = "paths", "x", "y", "phrase", "negation"
 
-_MOST_LEMMAS = 5_000
-_MOST_TERMS = 100_000
+MAX_LEMMAS = 5_000
+MAX_TERMS = 100_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class NetworkSpec:
     """In each vocabulary, entry i has number i + 1, and 0 stands for anything else."""
 
     inputs: list[str]
@@ -32,7 +32,9 @@ class Layout:
         return [name for name in (X_VECTOR, Y_VECTOR, PHRASE) if name in self.inputs]
 
     @staticmethod
-    def of(train: Examples, inputs: list[str], classes: int, vectors: str, min_path_count: int) -> "Layout":
+    def of(
+        train: Examples, inputs: list[str], classes: int, vectors: str, min_path_count: int
+    ) -> "NetworkSpec":
         paths: list[Steps] = []
         steps: Counter[str] = Counter()
         if PATHS in inputs:
@@ -48,12 +50,12 @@ class Layout:
                 field[value] += count
         pairs = train.evidence.pairs.take(train.pair)
         terms = Counter(t for end in (X_VECTOR, Y_VECTOR) if end in inputs for t in pairs[end].to_pylist())
-        return Layout(
+        return NetworkSpec(
             inputs,
             classes,
             vectors,
-            [_recurring(field, _MOST_LEMMAS) for field in fields],
-            _recurring(terms, _MOST_TERMS),
+            [_recurring(field, MAX_LEMMAS) for field in fields],
+            _recurring(terms, MAX_TERMS),
             ["\t".join(path) for path in paths] if min_path_count > 1 else None,
         )
 
