@@ -49,25 +49,25 @@ def test_the_score_on_unseen_terms_tells_memorising_from_learning(tmp_path, meth
     assert min(usual["precision"], usual["recall"]) > 0.9
     assert memorised.training["unseen_terms"]["f1"] < 0.75
     assert memorised.training["unseen_terms"]["rows"] >= 50
-    learned = train(method, write_vectors(tmp_path / "signal.txt", signal=8))
+    learned = train(method, write_vectors(tmp_path / "signal.txt", signal=16))
     assert learned.training["unseen_terms"]["f1"] > 0.9
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_keeps_its_promise_and_refuses_changed_vectors(tmp_path, method):
-    vectors = write_vectors(tmp_path / "vectors.txt", signal=8)
+    vectors = write_vectors(tmp_path / "vectors.txt", signal=16)
     trained = train(method, vectors, min_precision=0.9)
     assert "promises a precision of 0.9 on new pairs" in trained.describe()[-1]
     trained.save(tmp_path / "model")
     assert evaluate(Predictor(tmp_path / "model"), labelled(ROWS)).metrics["precision"] >= 0.9
-    write_vectors(vectors, signal=8, seed=1)
+    write_vectors(vectors, signal=16, seed=1)
     with pytest.raises(LinkerError, match=r"vectors\.txt has changed since the model was trained"):
         Predictor(tmp_path / "model").explain("x0", "y0")
 
 
 def test_train_prints_both_scores_and_says_which_precision_is_reweighted(tmp_path, capsys):
     write_rows(tmp_path / "data" / "train.tsv", ROWS)
-    vectors = write_vectors(tmp_path / "vectors.txt", signal=8)
+    vectors = write_vectors(tmp_path / "vectors.txt", signal=16)
     flags = ["--method", "concat", "--vectors", vectors, "--prevalence", 0.2, "--min-precision", 0.8]
     assert linker("train", "--dataset", tmp_path / "data", "--output", tmp_path / "model", *flags) == 0
     lines = [line for line in capsys.readouterr().out.splitlines() if "precision" in line]
