@@ -14,20 +14,22 @@ setup(
     package_data={"": ["py.typed", "*.html", "*.css", "*.js", "*.toml"], "linker_spark": ["data/**/*"]},
     install_requires=[
         "fastobo>=0.13",
+        "hdfs-native>=0.14",
         "indexed_bzip2>=1.7",
         "jinja2>=3.1",
         "msgspec>=0.19",
         "numba>=0.61",
         "numpy>=1.26",
         "pandas>=2.2,<3",
-        "psutil>=5.9",
-        "pyarrow>=18",
+        "psutil>=5.9.4",
+        "pyarrow>=19",
         "pyoxigraph>=0.5",
         "pyspark>=3.5",
         "python-calamine>=0.3",
         "python-dateutil>=2.8",
-        "rapidfuzz>=3",
-        "scipy>=1.11",
+        "rapidfuzz>=3.4",
+        "scipy>=1.11.2",
+        'setuptools>=68; python_version >= "3.12"',  # Spark 3.5 imports distutils
     ],
     extras_require={
         "dev": [

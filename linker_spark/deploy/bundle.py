@@ -28,6 +28,8 @@ _PACKAGE = Path(linker_spark.__file__).parent
 _LAUNCHER = Path(__file__).with_name("python.sh")
 # Half of the files, and every executor unpacks them all. numpy imports from its own tests.
 _UNUSED = re.compile(r"\./((numba|pandas|pyarrow|scipy)(/.*)?/tests|pyarrow/include)")
+_PASSING = re.compile(r"\.pyc|\.tmp\.")  # bytecode, and what another process is still writing
+_NEED_TORCH = ("torch", "sentence-transformers")  # the usual Linux wheel brings gigabytes of CUDA
 _GLIBC_TAGS = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, 29))]
 
 
@@ -43,6 +45,7 @@ class Bundle:
 
     @cached_property
     def packages(self) -> Path:
+        """The archive of dependencies."""
         wheels = [Path(addition) for addition in self.additions if Path(addition).is_file()]
         recipe = [_UNUSED.pattern, *self._pip_options(), *self._pins()]
         return (
@@ -51,6 +54,7 @@ class Bundle:
 
     @cached_property
     def environment(self) -> Path:
+        """The archive of this project, with the script that starts Python."""
         contents = [file.read_bytes() for file in (self.job, *_project_files())]
         return (
             _folder("code", [self.python_version.encode(), self.job.name.encode(), *contents]) / "code.tar.gz"
@@ -62,13 +66,16 @@ class Bundle:
         return ",".join(f"{_uri(file, root)}#{name}" for name, file in named.items())
 
     def script(self, root: str) -> str:
+        """Where the job's file is, once the folders have been copied to `root`."""
         return _uri(self.environment.with_name(self.job.name), root)
 
     def install_command(self, target: str) -> Command:
+        """The pip command that puts the dependencies under `target`."""
         files = ["--target", f"{target}/packages", "--constraint", f"{target}/pins.txt"]
         return Command([sys.executable, "-m", "pip", "install", "--quiet", *files, *self._pip_options()])
 
     def build(self) -> None:
+        """Makes whichever archive the cache lacks."""
         if not self.packages.exists():
             log.info("Packing the dependencies for Python %s on %s", self.python_version, self.architecture)
             with _building(self.packages) as draft:
@@ -97,14 +104,28 @@ class Bundle:
             f"--python-version={self.python_version}",
             *platforms,
         ]
-        return [*options, *_requirements(self.extras), *self.additions]
+        return [*options, *self._requirements(), *self.additions]
+
+    def _requirements(self) -> list[str]:
+        """Without pyspark, which a cluster brings, and without PyTorch unless the user names a build."""
+        names_torch = any(
+            _name(Path(addition).name).partition("-")[0] == "torch" for addition in self.additions
+        )
+        left_out = {"pyspark", *(() if names_torch else _NEED_TORCH)}
+        declared = (line.partition(";") for line in metadata.requires("linker-spark") or [])
+        return [
+            requirement.strip()
+            for requirement, _, marker in declared
+            if _name(requirement) not in left_out
+            and (not marker or any(f'"{extra}"' in marker for extra in self.extras))
+        ]
 
     def _pins(self) -> list[str]:
         """The versions installed here, because a driver on this machine sends pickles to the executors."""
         if self.python_version != OWN_PYTHON_VERSION:
             return []
         pins: dict[str, str] = {}
-        waiting = [_name(requirement) for requirement in (*_requirements(self.extras), *self.additions)]
+        waiting = [_name(requirement) for requirement in (*self._requirements(), *self.additions)]
         while waiting:
             name = waiting.pop()
             for found in [] if name in pins or not name else list(metadata.distributions(name=name))[:1]:
@@ -114,17 +135,8 @@ class Bundle:
 
 
 def known_extras() -> list[str]:
+    """The extras that can be packed."""
     return metadata.metadata("linker-spark").get_all("Provides-Extra") or []
-
-
-def _requirements(extras: Sequence[str]) -> list[str]:
-    """Without pyspark: a cluster brings its own."""
-    declared = (line.partition(";") for line in metadata.requires("linker-spark") or [])
-    return [
-        requirement.strip()
-        for requirement, _, marker in declared
-        if _name(requirement) != "pyspark" and (not marker or any(f'"{extra}"' in marker for extra in extras))
-    ]
 
 
 def _name(requirement: str) -> str:
@@ -133,7 +145,8 @@ def _name(requirement: str) -> str:
 
 def _project_files() -> list[Path]:
     """With the kernels that numba has compiled here, which it reuses only on the same kind of CPU."""
-    return sorted(file for file in _PACKAGE.rglob("*") if file.is_file() and file.suffix != ".pyc")
+    files = (file for file in _PACKAGE.rglob("*") if not _PASSING.search(file.name))
+    return sorted(filter(Path.is_file, files))
 
 
 def _folder(prefix: str, contents: Iterable[bytes]) -> Path:

@@ -1,6 +1,7 @@
 """The commands that submit a job to each kind of cluster. The last of them is the submission itself."""
 
 import json
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -9,8 +10,8 @@ from dataclasses import dataclass
 from linker_spark.deploy.bundle import PYTHON, Bundle
 from linker_spark.deploy.commands import SECRET_PROPERTY, Command
 from linker_spark.errors import LinkerError
-from linker_spark.io import s3
 from linker_spark.io.spark_properties import launcher_properties, spark_home
+from linker_spark.runtime.connectors import missing_connectors
 from linker_spark.runtime.jvm import LOOPBACK, local_jvm_properties, utf8_variables
 
 
@@ -124,8 +125,9 @@ def _spark_submit(
     submission: Submission, master: str, defaults: dict[str, str], variables: dict[str, str]
 ) -> Command:
     properties = _merged(defaults, submission.properties)
-    if any(scheme in argument for argument in submission.arguments for scheme in ("s3://", "s3a://")):
-        properties |= s3.missing_connector(launcher_properties() | properties)
+    schemes = re.findall(r"(\w+)://", " ".join(submission.arguments))
+    given = launcher_properties() | properties
+    properties |= missing_connectors(schemes, given, fetch=not submission.options.dry_run)
     program = str(spark_home() / "bin" / "spark-submit")
     words = [program, "--master", master, "--name", submission.name, *_conf_options(properties)]
     job = [str(submission.bundle.job), *submission.arguments]

@@ -249,7 +249,7 @@ def _reusable_files(target: Location, request: dict[str, Any], stages: Sequence[
     earlier = load_manifest(record) if record else {}
     if not request.items() <= earlier.items():
         return {}
-    reusable = {}
+    reusable: dict[str, Any] = {}
     for stage in stages:
         own = {name: file for name, file in earlier.get("files", {}).items() if entry_of(name) == stage}
         listing = {name: info for name, info in target.listing().items() if name in own}

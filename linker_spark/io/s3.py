@@ -6,13 +6,13 @@ reads in full. As in Spark, a property wins over a variable.
 
 import os
 import re
-import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
 import pyarrow.fs as pafs
 
-from linker_spark.io.spark_properties import launcher_properties, spark_home
+from linker_spark.errors import LinkerError
+from linker_spark.io.spark_properties import launcher_properties, running_context, spark_home
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -26,20 +26,21 @@ _VARIABLES = {
     "session.token": ["AWS_SESSION_TOKEN"],
 }
 _KEYS = ("access.key", "secret.key", "session.token")
+_ENCRYPTION = ("encryption.algorithm", "server-side-encryption-algorithm")
 _SPARKS_OWN_ENDPOINT = "s3.amazonaws.com"  # Spark 3.5 fills it in when the user names none
 _ANY_REGION = "us-east-1"  # for other makers' stores, so that no client goes looking for one
 
 
 def filesystem(bucket: str) -> pafs.FileSystem:
-    if context := _running_context():
+    """Arrow's client for the bucket. A Spark that is already running is told of the variables too."""
+    if context := running_context():
         configure_hadoop(context)
-    properties = _properties(context)
-    of_bucket = {
-        key.removeprefix(f"bucket.{bucket}."): value
-        for key, value in properties.items()
-        if key.startswith(f"bucket.{bucket}.")
-    }
-    settings = _completed(properties | of_bucket)
+    settings = _settings(bucket)
+    if "AssumedRoleCredentialProvider" in settings.get("aws.credentials.provider", ""):
+        raise LinkerError(
+            f"{_PREFIX}assumed.role.arn would hold for Spark's own files in the bucket {bucket} alone. "
+            "Give that role to the cluster, or export its keys, and unset the provider."
+        )
     endpoint = settings.get("endpoint")
     if endpoint and "://" not in endpoint:
         endpoint = f"{'http' if settings.get('connection.ssl.enabled') == 'false' else 'https'}://{endpoint}"
@@ -48,7 +49,22 @@ def filesystem(bucket: str) -> pafs.FileSystem:
     return _connect(bucket, endpoint, settings.get("endpoint.region"), anonymous, *keys)
 
 
+def refusal_to_write(bucket: str) -> str | None:
+    """Why nothing may be written there: Hadoop is told to encrypt in a way that Arrow cannot ask for."""
+    settings = _settings(bucket)
+    # Amazon encrypts every new object with keys of its own, asked or not.
+    granted = "AES256" if "amazonaws.com" in settings.get("endpoint", "amazonaws.com") else None
+    for key in _ENCRYPTION:
+        if settings.get(key, granted) != granted:
+            return (
+                f"{_PREFIX}{key}={settings[key]} would hold for Spark's own files alone. Make it the default "
+                f"encryption of the bucket {bucket}, and unset the property."
+            )
+    return None
+
+
 def is_in_use() -> bool:
+    """Whether this process has been given a path on S3."""
     return _connect.cache_info().currsize > 0
 
 
@@ -87,12 +103,20 @@ def _connect(
     # Keys given here travel with a pickled Location. Without any, each host finds its own role.
     return pafs.S3FileSystem(
         endpoint_override=endpoint,
-        region=(region or _ANY_REGION) if endpoint else pafs.resolve_s3_region(bucket),
+        region=region or (_ANY_REGION if endpoint else pafs.resolve_s3_region(bucket)),
         anonymous=anonymous,
         access_key=access_key,
         secret_key=secret_key,
         session_token=session_token,
     )
+
+
+def _settings(bucket: str) -> dict[str, str]:
+    properties, prefix = _properties(running_context()), f"bucket.{bucket}."
+    of_bucket = {
+        key.removeprefix(prefix): value for key, value in properties.items() if key.startswith(prefix)
+    }
+    return _completed(properties | of_bucket)
 
 
 def _completed(properties: dict[str, str]) -> dict[str, str]:
@@ -125,7 +149,3 @@ def _submitted_properties() -> dict[str, str]:
 
     SparkContext._ensure_initialized()
     return dict(SparkConf().getAll())
-
-
-def _running_context() -> "SparkContext | None":
-    return sys.modules["pyspark"].SparkContext._active_spark_context if "pyspark" in sys.modules else None

@@ -4,8 +4,13 @@ import importlib.util
 import os
 import re
 import shlex
+import sys
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
 
 _OPTIONS = {
     "--master": "spark.master",
@@ -16,6 +21,7 @@ _OPTIONS = {
 
 
 def spark_home() -> Path:
+    """`SPARK_HOME`, or else the folder of the installed pyspark."""
     if os.environ.get("SPARK_HOME"):
         return Path(os.environ["SPARK_HOME"])
     package = importlib.util.find_spec("pyspark")
@@ -23,6 +29,7 @@ def spark_home() -> Path:
 
 
 def read_properties(file: Path) -> dict[str, str]:
+    """The properties in a file such as `spark-defaults.conf`."""
     lines = re.findall(r"^[ \t]*([^#!\s=:]+)[ \t=:]*(.*)", file.read_text("utf-8-sig"), re.MULTILINE)
     return {key: value.strip() for key, value in lines}
 
@@ -45,4 +52,10 @@ def launcher_properties() -> dict[str, str]:
 
 
 def is_local_master(master: str | None) -> bool:
+    """Whether Spark runs on this machine alone under that master."""
     return not master or master == "local" or master.startswith("local[")
+
+
+def running_context() -> "SparkContext | None":
+    """This process's Spark, if it has one. Every public way to ask would start one, or miss other threads."""
+    return sys.modules["pyspark"].SparkContext._active_spark_context if "pyspark" in sys.modules else None

@@ -2,16 +2,17 @@
 
 import errno
 import json
+import mmap
 import os
 import re
 import shutil
 import socket
 import stat
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -21,7 +22,8 @@ import pyarrow.parquet as pq
 from linker_spark.arrays import whole
 from linker_spark.caches import cache_path
 from linker_spark.errors import LinkerError
-from linker_spark.io import s3
+from linker_spark.io import gcs, hdfs, s3
+from linker_spark.io.remote_files import open_remote, read_remote
 
 _MAX_SERVER_SIDE_COPY = 5 * 10**9
 _DRAFT = re.compile(r"(.*/)?\.[0-9a-f]{32}\.draft")
@@ -35,6 +37,7 @@ class Location:
     filesystem: pafs.FileSystem = field(compare=False, repr=False)
     path: str = field(compare=False, repr=False)
     anchor: str | None = field(default=None, compare=False, repr=False)  # see `anchored`
+    refusal: str | None = field(default=None, compare=False, repr=False)  # why nothing may be written here
 
     def __str__(self) -> str:
         return self.uri
@@ -44,14 +47,17 @@ class Location:
 
     @property
     def name(self) -> str:
+        """The last part of the path."""
         return self.path.rpartition("/")[2]
 
     @property
     def parent(self) -> "Location":
+        """The folder that holds this place."""
         return replace(self, uri=self.uri.rpartition("/")[0] or "/", path=self.path.rpartition("/")[0] or "/")
 
     @property
     def is_local(self) -> bool:
+        """Whether it is on a disk that this host mounts."""
         return self.filesystem.type_name == "local"
 
     @property
@@ -86,18 +92,23 @@ class Location:
 
     def anchored(self) -> "Location":
         """This folder, to be written only by hosts that share it. Others would fill a disk of their own."""
+        if self.refusal:
+            raise LinkerError(self.refusal)
         if not self.is_local:
             return self
         self.filesystem.create_dir(self.path)
         return replace(self, anchor=self.path)
 
     def info(self) -> pafs.FileInfo:
+        """Its type, size and time, as the file system has them now."""
         return self.filesystem.get_file_info(self.path)
 
     def exists(self) -> bool:
+        """Whether a file or a folder is there."""
         return self.info().type != pafs.FileType.NotFound
 
     def is_folder(self) -> bool:
+        """Whether a folder is there."""
         return self.info().type == pafs.FileType.Directory
 
     def children(self) -> list["Location"]:
@@ -129,33 +140,20 @@ class Location:
         return [self / name for name, info in found.items() if info.is_file and not is_hidden(name)]
 
     def size(self) -> int:
+        """The bytes of all its `files`."""
         return sum(file.info().size for file in self.files())
 
     def open(self) -> pa.NativeFile:
         """The bytes as stored, seekable."""
-        return self.filesystem.open_input_file(self.path)
+        if self.is_local:
+            return self.filesystem.open_input_file(self.path)
+        return open_remote(self.filesystem, self.path, self.uri)
 
-    @contextmanager
-    def create(self) -> Iterator[pa.NativeFile]:
-        """A file that appears only once it is whole, so that a killed writer leaves no half of it."""
+    def create(self) -> AbstractContextManager[pa.NativeFile]:
+        """A file that appears only once it is whole, so that a failed writer leaves no half of it."""
         if self.anchor and not os.path.isdir(self.anchor):
             raise not_shared(self.anchor)
-        draft = self if self._is_in_bucket else self.parent / f".{uuid.uuid4().hex}.draft"
-        if not self._is_in_bucket:
-            self.filesystem.create_dir(self.parent.path)
-        stream = self.filesystem.open_output_stream(draft.path, compression=None)
-        try:
-            yield stream
-        except BaseException as error:
-            with suppress(OSError):
-                stream.close()
-            draft.delete()
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise OSError(error.errno, os.strerror(error.errno), self.uri) from None
-            raise
-        stream.close()
-        if not self._is_in_bucket:
-            self.filesystem.move(draft.path, self.path)
+        return self._spooled() if self._is_in_bucket else self._drafted()
 
     def delete_drafts(self) -> None:
         """Removes what killed writers left in this folder."""
@@ -163,20 +161,29 @@ class Location:
             (self / name).delete()
 
     def read_bytes(self) -> bytes:
+        """The whole of a small file."""
+        if not self.is_local:
+            return read_remote(self.filesystem, self.path, self.uri)
         with self.open() as stream:
             return stream.read()
 
     def write_text(self, text: str) -> None:
+        """Writes or replaces the file, in UTF-8."""
+        if self._is_in_bucket:
+            self._upload(text.encode())
+            return
         with self.create() as stream:
             stream.write(text.encode())
 
     def read_json(self) -> Any:
+        """The file's value. Bad JSON is a `LinkerError`."""
         try:
             return json.loads(self.read_bytes())
         except (ValueError, RecursionError) as error:
             raise LinkerError(f"{self} is not valid JSON: {error}.") from None
 
     def write_json(self, value: Any) -> None:
+        """Writes or replaces the file, indented for people to read."""
         self.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
     def read_batches(self, columns: list[str] | None = None, rows: int = 1 << 20) -> Iterator[pa.RecordBatch]:
@@ -195,10 +202,12 @@ class Location:
         return pa.Table.from_arrays(columns, schema=schema)
 
     def write_table(self, table: pa.Table) -> None:
+        """Writes or replaces one Parquet file."""
         with self.create() as stream:
             pq.write_table(table, stream, compression="zstd")
 
     def delete(self) -> None:
+        """Removes this file or folder, if it is there. A link is not followed."""
         with suppress(FileNotFoundError):
             if self.is_folder() and not (self.is_local and os.path.islink(self.path)):
                 self.filesystem.delete_dir(self.path)
@@ -229,6 +238,39 @@ class Location:
         """An upload appears whole, and nothing can be renamed."""
         return self.filesystem.type_name in ("s3", "gcs")
 
+    @contextmanager
+    def _drafted(self) -> Iterator[pa.NativeFile]:
+        draft = self.parent / f".{uuid.uuid4().hex}.draft"
+        self.filesystem.create_dir(self.parent.path)
+        stream = self.filesystem.open_output_stream(draft.path, compression=None)
+        try:
+            yield stream
+        except BaseException as error:
+            with suppress(OSError):
+                stream.close()
+            draft.delete()
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise OSError(error.errno, os.strerror(error.errno), self.uri) from None
+            raise
+        stream.close()
+        self.filesystem.move(draft.path, self.path)
+
+    @contextmanager
+    def _spooled(self) -> Iterator[pa.NativeFile]:
+        """Arrow commits an upload however its stream ends, so none starts until the bytes are all here."""
+        cache_path().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=cache_path()) as spool:
+            with pa.PythonFile(open(os.dup(spool.fileno()), "wb"), mode="w") as stream:
+                yield stream
+            size = os.fstat(spool.fileno()).st_size
+            self._upload(mmap.mmap(spool.fileno(), size, access=mmap.ACCESS_READ) if size else b"")
+
+    def _upload(self, content: bytes | mmap.mmap) -> None:
+        if self.refusal:
+            raise LinkerError(self.refusal)
+        with self.filesystem.open_output_stream(self.path, compression=None) as stream:
+            stream.write(content)
+
     def _below(self, recursive: bool) -> dict[str, pafs.FileInfo]:
         selector = pafs.FileSelector(self.path, recursive=recursive, allow_not_found=True)
         try:
@@ -243,7 +285,7 @@ Place = str | os.PathLike[str] | Location
 
 
 def locate(place: Place) -> Location:
-    """A path without a scheme is local, on a cluster too."""
+    """The place that a path or URI names. A path without a scheme is local, on a cluster too."""
     if isinstance(place, Location):
         return place
     text = re.sub(r"^file:(//)?(?=/)", "", os.fspath(place))
@@ -261,12 +303,16 @@ def locate(place: Place) -> Location:
     if scheme not in ("s3", "s3a", "gs", "hdfs"):
         raise LinkerError(f"{text}: a path must be local or start with s3://, s3a://, gs:// or hdfs://.")
     below_host = re.sub("/+", "/", rest.removeprefix(host)).rstrip("/")
-    filesystem = s3.filesystem(host) if scheme in ("s3", "s3a") else _remote_filesystem(scheme, host)
-    path = below_host if scheme == "hdfs" else host + below_host
-    return Location(f"{scheme}://{host}{below_host}", filesystem, path)
+    uri = f"{scheme}://{host}{below_host}"
+    if scheme == "hdfs":
+        return Location(uri, hdfs.filesystem(host), below_host)
+    if scheme == "gs":
+        return Location(uri, gcs.filesystem(), host + below_host)
+    return Location(uri, s3.filesystem(host), host + below_host, refusal=s3.refusal_to_write(host))
 
 
 def existing(place: Place) -> Location:
+    """As `locate`, for an input, which must be there."""
     location = locate(place)
     if not location.exists():
         raise LinkerError(f"{location} does not exist.")
@@ -279,6 +325,7 @@ def listed(given: Any) -> list[Any]:
 
 
 def not_shared(place: object) -> LinkerError:
+    """The error for a local path that an executor's host lacks."""
     return LinkerError(
         f"{socket.gethostname()} cannot see {place}. On a cluster, graphs and outputs must be on shared "
         "storage: s3://, gs://, hdfs:// or a folder that every host mounts."
@@ -288,11 +335,6 @@ def not_shared(place: object) -> LinkerError:
 def cache_folder() -> Location:
     """Where this host keeps what can be rebuilt or fetched again."""
     return locate(cache_path())
-
-
-@cache
-def _remote_filesystem(scheme: str, host: str) -> pafs.FileSystem:
-    return pafs.FileSystem.from_uri(f"{scheme}://{host}/")[0]
 
 
 def is_hidden(relative_path: str) -> bool:

@@ -21,10 +21,13 @@ _ADVICE = {
         "Spark lacks the S3 connector. Submit with spark-submit.sh, or add hadoop-aws with --packages."
     ),
     r"No FileSystem for scheme \"gs|GoogleHadoopFileSystem not found": (
-        "Spark lacks the Cloud Storage connector. Add its jar with --jars."
+        "Spark lacks the Cloud Storage connector. Submit with spark-submit.sh, or add its jar with --jars."
     ),
     r"No module named '(linker_spark|numba|numpy|pandas|pyarrow|scipy)": (
         "The executors' Python lacks this project or its dependencies. Submit with spark-submit.sh."
+    ),
+    r"No module named '(torch|sentence_transformers)": (
+        "The executors' Python lacks PyTorch. Submit with --extra text, and name its wheel with --with."
     ),
     r"Python worker exited unexpectedly": "A Python worker was killed, most often for lack of memory.",
     r"Py4JNetworkError|Answer from Java side is empty|ConnectionRefusedError.*\Z": (

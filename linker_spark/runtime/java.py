@@ -11,10 +11,15 @@ from linker_spark.errors import LinkerError
 _OLDEST = 17
 
 
+def find_java() -> str | None:
+    """The program that Spark would start."""
+    home = os.environ.get("JAVA_HOME")
+    return shutil.which(os.path.join(home, "bin", "java") if home else "java")
+
+
 def check_java() -> str:
     """Returns what Java says of its own version."""
-    home = os.environ.get("JAVA_HOME")
-    java = shutil.which(os.path.join(home, "bin", "java") if home else "java")
+    home, java = os.environ.get("JAVA_HOME"), find_java()
     banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
     version = re.search(r'version "(?:1\.)?(\d+).*', banner, re.DOTALL)
     if not version or int(version[1]) < _OLDEST:

@@ -12,9 +12,10 @@ from functools import cache
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from linker_spark.errors import LinkerError
-from linker_spark.io import s3
-from linker_spark.io.spark_properties import is_local_master, launcher_properties
+from linker_spark.io import gcs, s3
+from linker_spark.io.spark_properties import is_local_master, launcher_properties, running_context
 from linker_spark.log import log
+from linker_spark.runtime.connectors import missing_connectors
 from linker_spark.runtime.jvm import LOOPBACK, local_jvm_properties, utf8_variables
 from linker_spark.runtime.progress import Progress
 
@@ -31,16 +32,17 @@ _DEFAULTS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.parquet.compression.codec": "zstd",
 }
+_BUCKETS = {"s3": s3, "gs": gcs}
 _LOG_TAIL_BYTES = 1 << 20
 _SECONDS_BETWEEN_REPORTS = 30
 
 
 def get_spark() -> "SparkSession":
-    """A new session keeps whatever its launcher set, the master above all."""
+    """The running session, or a new one, which keeps whatever its launcher set, the master above all."""
     from pyspark import SparkConf, SparkContext
     from pyspark.sql import SparkSession
 
-    if SparkContext._active_spark_context:
+    if running_context():
         return SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     SparkContext._ensure_initialized(gateway=None if submitted or SparkContext._gateway else _launch_jvm())
@@ -57,19 +59,20 @@ def get_spark() -> "SparkSession":
     # If the JVM dies, this server's traceback would come before the message that says so.
     accumulators: Any = session.sparkContext._accumulatorServer
     accumulators.handle_error = lambda *_: None
-    if s3.is_in_use():
-        s3.configure_hadoop(session.sparkContext)
+    for store in _BUCKETS.values():
+        if store.is_in_use():
+            store.configure_hadoop(session.sparkContext)
     return session
 
 
 def runs_locally(spark: "SparkSession") -> bool:
+    """Whether the session's executors are on this machine alone."""
     return is_local_master(spark.sparkContext.master)
 
 
 def local_cores() -> int | None:
     """How many cores Spark has, or would have, if it runs on this machine. It starts no JVM."""
-    pyspark = sys.modules.get("pyspark")
-    context = pyspark and pyspark.SparkContext._active_spark_context
+    context = running_context()
     master = context.master if context else launcher_properties().get("spark.master")
     if not is_local_master(master):
         return None
@@ -86,6 +89,7 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
 
 
 def spark_schema(schema: "pa.Schema") -> "StructType":
+    """The same columns in Spark's types."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
     return from_arrow_schema(schema)
@@ -132,9 +136,7 @@ def reporting(progress: Progress, doing: str) -> Iterator[None]:
 
 
 def _active_stages() -> list[Any]:
-    from pyspark import SparkContext
-
-    if not (context := SparkContext._active_spark_context):
+    if not (context := running_context()):
         return []
     tracker = context.statusTracker()
     return [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
@@ -159,9 +161,9 @@ def _launch_jvm() -> Any:
     os.environ.update(utf8_variables())
     given = launcher_properties()
     ours = {key: value for key, value in local_jvm_properties(in_background=True).items() if key not in given}
-    if s3.is_in_use() and (connector := s3.missing_connector(given)):
+    ours |= missing_connectors([scheme for scheme, store in _BUCKETS.items() if store.is_in_use()], given)
+    if "spark.jars.packages" in ours:
         log.info("Starting Spark with its S3 connector, which is a large download the first time")
-        ours |= connector
     local = is_local_master(given.get("spark.master"))
     output = _jvm_output() if local else sys.__stderr__
     return launch_gateway(SparkConf().setAll(list(ours.items())), {"stdout": output, "stderr": output})

@@ -5,9 +5,10 @@ import threading
 
 import pytest
 
-from linker_spark.io import s3
+from linker_spark.io import gcs, s3
 from linker_spark.io.storage import locate
 from tests.cluster.standalone import LOOPBACK, Cluster
+from tests.cluster.stores import Gcs, Hadoop
 
 
 class Aws:
@@ -58,21 +59,48 @@ def aws():
 def bucket(aws):
     """For the test's own reading and writing. Jobs must be told of the server in their own way."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(s3, "_running_context", lambda: None)
+        patch.setattr(s3, "running_context", lambda: None)
         patch.setattr(s3, "_connect", s3._connect.__wrapped__)
         for name, value in aws.variables.items():
             patch.setenv(name, value)
         return locate(f"s3a://{aws.BUCKET}")
 
 
+def running(servers):
+    try:
+        servers.start()
+        yield servers
+    finally:
+        servers.stop()
+
+
+@pytest.fixture(scope="package")
+def google(tmp_path_factory):
+    yield from running(Gcs(tmp_path_factory.mktemp("gcs")))
+
+
+@pytest.fixture(scope="package")
+def google_bucket(google):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(gcs, "running_context", lambda: None)
+        patch.setattr(gcs, "_connect", gcs._connect.__wrapped__)
+        patch.setenv("STORAGE_EMULATOR_HOST", google.endpoint)
+        return locate(f"gs://{google.BUCKET}")
+
+
+@pytest.fixture(scope="package")
+def hadoop(tmp_path_factory):
+    yield from running(Hadoop(tmp_path_factory.mktemp("hadoop")))
+
+
+@pytest.fixture(scope="package")
+def hdfs_folder(hadoop):
+    return locate(f"{hadoop.uri}/linker")
+
+
 @pytest.fixture(scope="package")
 def running_cluster(tmp_path_factory):
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
-    try:
-        cluster.start()
-        yield cluster
-    finally:
-        cluster.stop()
+    yield from running(Cluster(tmp_path_factory.mktemp("cluster")))
 
 
 @pytest.fixture

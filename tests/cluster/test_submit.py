@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from linker_spark.cli.submit import submit
+from linker_spark.deploy.bundle import Bundle
 from linker_spark.errors import LinkerError
 from tests.cluster.standalone import CHECKOUT, LOOPBACK
 
@@ -91,6 +92,24 @@ def test_flags_win_over_conf_and_secrets_are_not_shown(dry_run):
 def test_a_submission_that_cannot_work_is_refused(dry_run, words, message):
     with pytest.raises(LinkerError, match=message):
         dry_run(*words)
+
+
+@pytest.mark.parametrize("wheel", [None, "wheels/torch-2.11.0+cpu-cp311-cp311-linux_x86_64.whl"])
+def test_pytorch_is_packed_only_when_a_build_is_named(wheel):
+    bundle = Bundle(CHECKOUT / "jobs" / "train.py", "3.11", "x86_64", ["text"], [wheel] if wheel else [])
+    asked = " ".join(bundle.install_command("draft").words)
+    assert "spacy" in asked
+    assert ("torch" in asked) == ("sentence-transformers" in asked) == bool(wheel)
+
+
+def test_googles_connector_joins_the_users_jars_and_a_dry_run_fetches_none(dry_run, monkeypatch, tmp_path):
+    monkeypatch.setenv("LINKER_CACHE", str(tmp_path))
+    [jars] = [
+        word for word in dry_run("--conf=spark.jars=mine.jar", *job("gs")) if word.startswith("spark.jars=")
+    ]
+    assert jars.startswith("spark.jars=mine.jar,") and "gcs-connector" in jars
+    assert not list(tmp_path.rglob("*.jar"))
+    assert "fs.gs" not in " ".join(dry_run("--conf=spark.jars=my/gcs-connector.jar", *job("gs")))
 
 
 def test_a_mistyped_flag_of_the_job_fails_before_anything_is_sent(dry_run, capsys):

@@ -1,9 +1,9 @@
 """Storage that stops at a chosen step, and a check that an output survives every such stop."""
 
 import errno
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 
 import pyarrow.fs as pafs
 
@@ -64,10 +64,10 @@ def drop_leases(target):
             (target / name).delete()
 
 
-def check_every_stop(root, *, full_disk=False, resumable=False):
+def check_every_stop(root, *, full_disk=False, resumable=False, threads=1):
     """Returns what was found after each stop: the old output or the new, and never a mix."""
-    found = []
-    for steps in count():
+
+    def stop_after(steps):
         target = root / str(steps)
         write(target, OLD)
         (target / "notes.txt").write_text("mine")
@@ -77,10 +77,13 @@ def check_every_stop(root, *, full_disk=False, resumable=False):
         drop_leases(target)
         expected = OLD if read_manifest(target)["settings"]["files"] == list(OLD) else NEW
         assert contents(target) == expected | {"notes.txt": "mine"}, f"stopped after {steps} steps"
-        found.append("old" if expected is OLD else "new")
         write(target, NEW, overwrite=True, resumable=resumable)
         assert contents(target) == NEW | {"notes.txt": "mine"}
         assert [entry.name for entry in target.children() if entry.name[0] in "._"] == [".linker-spark"]
-        if not storage.struck:
-            break
-    return found
+        return "old" if expected is OLD else "new", storage.struck
+
+    found = []
+    with ThreadPoolExecutor(threads) as pool:
+        while not found or found[-1][1]:
+            found += pool.map(stop_after, range(len(found), len(found) + threads))
+    return [output for output, _ in found]

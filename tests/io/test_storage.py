@@ -1,5 +1,7 @@
 import os
 import pickle
+from functools import partial
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
@@ -14,7 +16,7 @@ ENDPOINT = "http://127.0.0.1:9"
 @pytest.fixture
 def client_settings(monkeypatch):
     """What Arrow's S3 client is made with, when no session is running. Nothing is sent."""
-    monkeypatch.setattr(s3, "_running_context", lambda: None)
+    monkeypatch.setattr(s3, "running_context", lambda: None)
     monkeypatch.setattr(s3, "_connect", s3._connect.__wrapped__)
     monkeypatch.setenv("AWS_ENDPOINT_URL", ENDPOINT)
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "variable-key")
@@ -26,6 +28,10 @@ def client_settings(monkeypatch):
         return [made[name] for name in ("endpoint_override", "access_key", "secret_key", "session_token")]
 
     return settings
+
+
+def set_property(monkeypatch, setting):
+    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", f"--conf spark.hadoop.fs.s3a.{setting} pyspark-shell")
 
 
 def test_a_local_path_has_one_spelling(tmp_path, monkeypatch):
@@ -86,3 +92,38 @@ def test_spark_properties_win_over_variables_and_a_buckets_own_over_both(
     )
     assert client_settings("s3a://bucket/a") == [ENDPOINT, "file-key", "file=secret", ""]
     assert client_settings("s3a://other/a")[0] == "http://127.0.0.1:7"
+
+
+@pytest.mark.parametrize("source", ["property", "variable"])
+def test_a_region_reaches_arrow_without_an_endpoint(client_settings, monkeypatch, source):
+    made = {}
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    monkeypatch.setattr(s3, "pafs", SimpleNamespace(S3FileSystem=made.update))  # so no client exists
+    if source == "variable":
+        monkeypatch.setenv("AWS_REGION", "eu-west-3")
+    else:
+        set_property(monkeypatch, "endpoint.region=eu-west-3")
+    s3.filesystem("bucket")
+    assert (made["region"], made["endpoint_override"]) == ("eu-west-3", None)
+
+
+@pytest.mark.parametrize(
+    "setting", ["encryption.algorithm=SSE-KMS", "bucket.secret.server-side-encryption-algorithm=AES256"]
+)
+def test_nothing_is_written_without_the_encryption_that_hadoop_is_told_of(
+    client_settings, monkeypatch, setting
+):
+    set_property(monkeypatch, setting)
+    folder = pickle.loads(pickle.dumps(locate("s3a://secret/a")))
+    for write in (folder.anchored, partial(folder.write_text, ""), partial(folder.write_table, pa.table({}))):
+        with pytest.raises(LinkerError, match="default encryption of the bucket secret"):
+            write()
+    assert bool(locate("s3a://other/a").refusal) != setting.startswith("bucket.")
+
+
+def test_a_role_that_only_hadoop_would_assume_is_refused(client_settings, monkeypatch):
+    set_property(
+        monkeypatch, "aws.credentials.provider=org.apache.hadoop.fs.s3a.auth.AssumedRoleCredentialProvider"
+    )
+    with pytest.raises(LinkerError, match="Give that role to the cluster"):
+        locate("s3a://bucket/a")
