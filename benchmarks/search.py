@@ -1,9 +1,9 @@
 """Times both search strategies beside the floor and beside other engines.
 
-    python benchmarks/search.py --work FOLDER --data DATA [SECTION...]
+    python benchmarks/search.py --work FOLDER --data DATA [--only STRATEGY] [SECTION...]
 
-DATA holds `graphs/linker-wordnet` and the LinKeR datasets under `pairs/`. Graphs are built in FOLDER
-once; `freebase` needs 25 GB there.
+DATA holds `graphs/linker-wordnet`, `graphs/wikidata-sample` and the LinKeR datasets under `pairs/`. Graphs
+are built in FOLDER once, and kept; `freebase` needs 25 GB there.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from generate_graph import generate
 from harness import LINKER, job, peak_memory, time_command, time_floor
 
-from linker_spark.graph.store import open_graph
+from linker_spark.graph.store import Graph, open_graph
 from linker_spark.io.storage import locate
 from linker_spark.pairs.files import distinct_pairs, read_pairs
 from linker_spark.search.searcher import Searcher
@@ -43,8 +43,8 @@ class Case:
 
 
 class Benchmark:
-    def __init__(self, work: Path, data: Path) -> None:
-        self.work, self.data = work, data
+    def __init__(self, work: Path, data: Path, only: str | None) -> None:
+        self.work, self.data, self.only = work, data, only
 
     @cached_property
     def floor(self) -> float:
@@ -61,16 +61,22 @@ class Benchmark:
         self._peers(case, ladybug_pairs=300)
 
     def million(self) -> None:
-        graph = self._wordnet().graph
-        nodes = (graph.folder / "nodes").read_table(pa.schema([("term", pa.string())]))["term"]
-        terms = nodes.filter(pc.invert(pc.match_substring_regex(nodes, r"^syn\d+$"))).sort()
-        xs, ys = np.random.default_rng(0).integers(0, len(terms), (2, MANY_PAIRS))
-        locate(self.work / "million.parquet").write_table(
-            pa.table({"x": terms.take(xs), "y": terms.take(ys)})
+        self._time(self._random_pairs("WordNet", self._wordnet().graph, MANY_PAIRS), self.only or "broadcast")
+
+    def wikidata(self) -> None:
+        source = self.data / "graphs" / "wikidata-sample"
+        flags = [
+            "--format",
+            "triples",
+            "--input",
+            source / "edges.tsv.gz",
+            "--labels",
+            source / "labels.tsv.gz",
+        ]
+        graph = (
+            source if (source / "manifest.json").exists() else self._built(self.work / source.name, *flags)
         )
-        self._time(
-            Case("WordNet, a million pairs", graph.folder, [self.work / "million.parquet"]), "broadcast"
-        )
+        self._both_strategies(self._random_pairs("Wikidata sample", open_graph(graph), MANY_PAIRS // 10))
 
     def hubs(self) -> None:
         case = self._generated("hubs", ENTITIES["small"])
@@ -88,26 +94,37 @@ class Benchmark:
     def freebase(self) -> None:
         case = self._generated("hubs", ENTITIES["freebase"])
         self._both_strategies(case)
+        if self.only:
+            return
         flags = ["--paths", self.work / "broadcast", "--dataset", *case.pair_files]
         seconds = time_command([*job("train"), *flags, "--output", self.work / "model", "--overwrite"])
         self._report(case, "train", seconds)
 
-    def _wordnet(self) -> Case:
-        graph = self.work / "linker-wordnet"
+    def _built(self, graph: Path, *flags: object) -> Path:
         if not (graph / "manifest.json").exists():
-            source = self.data / "graphs" / "linker-wordnet"
-            time_command([LINKER, "build-graph", "--format", "linker", "--input", source, "--output", graph])
+            seconds = time_command([LINKER, "build-graph", *flags, "--output", graph])
+            print(f"{graph}, build-graph: {seconds:.0f} s")
+        return graph
+
+    def _random_pairs(self, name: str, graph: Graph, count: int) -> Case:
+        nodes = (graph.folder / "nodes").read_table(pa.schema([("term", pa.string())]))["term"]
+        terms = nodes.filter(pc.invert(pc.match_substring_regex(nodes, r"^syn\d+$"))).sort()
+        xs, ys = np.random.default_rng(0).integers(0, len(terms), (2, count))
+        file = self.work / "random.parquet"
+        locate(file).write_table(pa.table({"x": terms.take(xs), "y": terms.take(ys)}))
+        return Case(f"{name}, {count:,} random pairs", graph.folder, [file])
+
+    def _wordnet(self) -> Case:
+        source = self.data / "graphs" / "linker-wordnet"
+        graph = self._built(self.work / source.name, "--format", "linker", "--input", source)
         return Case("WordNet, the paper's pairs", graph, [self.data / "pairs" / name for name in DATASETS])
 
     def _generated(self, shape: str, entities: int) -> Case:
         folder = self.work / f"{shape}-{entities // 1_000_000}m"
         if not (folder / "pairs.tsv").exists():
             generate(shape, entities, folder)
-        if not (folder / "graph" / "manifest.json").exists():
-            inputs = ["--format", "triples", "--input", folder / "triples", "--labels", folder / "labels"]
-            seconds = time_command([LINKER, "build-graph", *inputs, "--output", folder / "graph"])
-            print(f"{folder.name}, build-graph: {seconds:.0f} s")
-        edges = open_graph(folder / "graph").manifest["counts"]["edges"]
+        inputs = ["--format", "triples", "--input", folder / "triples", "--labels", folder / "labels"]
+        edges = open_graph(self._built(folder / "graph", *inputs)).manifest["counts"]["edges"]
         return Case(f"{shape}, {edges / 1e6:.1f} million edges", folder / "graph", [folder / "pairs.tsv"])
 
     def _flags(self, case: Case, strategy: str) -> list[object]:
@@ -121,6 +138,9 @@ class Benchmark:
         self._report(case, f"{strategy} ({peak[0] / 1e9:.1f} GB)", seconds)
 
     def _both_strategies(self, case: Case) -> None:
+        if self.only:
+            self._time(case, self.only)
+            return
         self._time(case, "broadcast")
         self._time(case, "joins")
         by_broadcast, by_joins = (StoredPaths(self.work / name).read_all() for name in ("broadcast", "joins"))
@@ -129,6 +149,8 @@ class Benchmark:
         print(f"{case.name}: both give the same {len(by_joins.paths):,} paths")
 
     def _peers(self, case: Case, ladybug_pairs: int) -> None:
+        if self.only:
+            return
         searcher, timings = Searcher(case.graph), []
         for _ in range(3):
             started = time.thread_time()
@@ -157,15 +179,16 @@ def _as_text(table: pa.Table) -> pa.ChunkedArray:
 
 
 def main() -> None:
-    sections = ["paper", "million", "hubs", "chains", "large", "freebase"]
+    sections = ["paper", "million", "wikidata", "hubs", "chains", "large", "freebase"]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--only", choices=["broadcast", "joins"], help="time this strategy, and no peer")
     parser.add_argument("sections", nargs="*", default=sections, help=", ".join(sections))
     args = parser.parse_args()
-    benchmark = Benchmark(args.work, args.data)
+    benchmark = Benchmark(args.work, args.data, args.only)
     for section in args.sections:
         getattr(benchmark, section)()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import reduce
 
 import pyarrow as pa
 
@@ -9,6 +10,7 @@ from linker_spark.graph.store import Graph, open_graph
 from linker_spark.io.outputs import write_output
 from linker_spark.io.provenance import refuse_repeated_names
 from linker_spark.io.storage import Place
+from linker_spark.pairs.rows import read_pair_rows
 from linker_spark.runtime.engine import Rows
 from linker_spark.runtime.in_place import InPlace
 from linker_spark.search.choice import AUTO, Choice
@@ -18,6 +20,18 @@ from linker_spark.search.settings import NOTHING_FOUND, SearchSettings
 from linker_spark.search.stored import PATHS, StoredPaths, count_and_fingerprint, describe_parts, write_part
 
 _DEFAULT_SETTINGS = SearchSettings()
+# To read a pair and to drop its repeats.
+_SECONDS_PER_PAIR, _BYTES_PER_PAIR = 2e-6, 100
+
+
+def read_terms(places: Sequence[Place]) -> Rows:
+    """The pairs of all these files and dataset folders, on one engine."""
+    files = [read_pair_rows(place) for place in places]
+    size = sum(file.size for file in files)
+    terms = (
+        file.for_work(size * _SECONDS_PER_PAIR, bytes_held=size * _BYTES_PER_PAIR).terms for file in files
+    )
+    return reduce(lambda rows, more: rows.union(more), terms)
 
 
 def extract_paths(
@@ -28,8 +42,12 @@ def extract_paths(
     settings: SearchSettings = _DEFAULT_SETTINGS,
     strategy: str = AUTO,
     overwrite: bool = False,
+    reads: Sequence[Place] = (),
 ) -> StoredPaths:
-    """Stores the shortest paths of the pairs in each graph. `pairs` has normalised `x` and `y`."""
+    """Stores the shortest paths of the pairs in each graph.
+
+    `pairs` has normalised `x` and `y`, and may hold repeats. `reads` are the files that they come from.
+    """
     opened = [open_graph(graph) for graph in graphs]
     resources = [graph.resource for graph in opened]
     refuse_repeated_names(resources)
@@ -41,8 +59,9 @@ def extract_paths(
         recorded["edge_types"] = sorted(settings.edge_types)
     if settings.excluded:
         recorded["excluded"] = sorted(settings.excluded)
+    reads = [*reads, *(graph.folder for graph in opened)]
     with write_output(
-        output, PATHS, inputs=inputs, settings=recorded, overwrite=overwrite, resumable=True
+        output, PATHS, inputs=inputs, settings=recorded, overwrite=overwrite, resumable=True, reads=reads
     ) as out:
         parts, strategies = {}, {}
         for number, graph in enumerate(opened):

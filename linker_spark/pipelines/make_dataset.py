@@ -28,7 +28,7 @@ from linker_spark.search.settings import LONGEST_PATH, SearchSettings
 from linker_spark.terms import CONCEPT_PREFIX
 
 DATASET = "dataset"
-MOST_PAIRS = 2_000_000
+MAX_PAIRS = 2_000_000
 _DRAWS = 12  # of an x for each y
 
 Pair = tuple[str, str]
@@ -36,6 +36,8 @@ Pair = tuple[str, str]
 
 @dataclass(frozen=True)
 class Recipe:
+    """Which edges are the relation, and how many pairs to draw."""
+
     edge_types: Sequence[str] = ()  # x is the edge's source
     reversed_edge_types: Sequence[str] = ()  # y is
     positives: int = 2000
@@ -47,17 +49,20 @@ class Recipe:
             raise LinkerError("Name the relation's edges with --edge-types or --reversed-edge-types.")
         if not (self.positives >= 1 and self.negatives > 0 and self.seed >= 0):
             raise LinkerError("--positives and --negatives must be above 0, and --seed cannot be negative.")
-        if self.positives * (1 + self.negatives) > MOST_PAIRS:
-            raise LinkerError(f"A dataset can have at most {MOST_PAIRS:,} pairs. Ask for fewer.")
+        if self.positives * (1 + self.negatives) > MAX_PAIRS:
+            raise LinkerError(f"A dataset can have at most {MAX_PAIRS:,} pairs. Ask for fewer.")
 
 
 def make_dataset(graph: Graph, output: Place, recipe: Recipe, *, overwrite: bool = False) -> None:
+    """Writes a dataset folder: positives drawn from the edges, and negatives that they do not entail."""
     forward, backward = (
         find_edge_types(graph, patterns, with_ended=False)
         for patterns in (recipe.edge_types, recipe.reversed_edge_types)
     )
     inputs, progress = {"graph": graph.resource.place, "fingerprint": graph.fingerprint}, Progress()
-    with write_output(output, DATASET, inputs=inputs, settings=asdict(recipe), overwrite=overwrite) as out:
+    with write_output(
+        output, DATASET, inputs=inputs, settings=asdict(recipe), overwrite=overwrite, reads=[graph.folder]
+    ) as out:
         positives = _draw_positives(graph, forward, backward, recipe, out.scratch)
         if not positives:
             raise LinkerError(f"No edge of these types in {graph.name} has a term at both ends.")

@@ -1,7 +1,7 @@
 """`profile-graph`: a graph's components, hubs and edge types, and how well it covers some pairs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -14,23 +14,34 @@ from linker_spark.graph.store import Graph
 from linker_spark.io.outputs import write_output
 from linker_spark.io.storage import Place
 from linker_spark.io.tables import write_delimited
+from linker_spark.runtime.engine import choose_engine
+from linker_spark.runtime.in_place import InPlace
 from linker_spark.runtime.progress import Progress
-from linker_spark.runtime.spark import local_cores, reporting
+from linker_spark.runtime.spark import reporting
 from linker_spark.search.ends import Candidates, encode_queries, nodes_of_queries
 
 PROFILE, PROFILE_FILE = "profile", "profile.json"
 CONNECTED, APART = "connected", "not connected"
-MOST_EDGES_IN_PLACE = 20_000_000  # at about 70 bytes each
+BYTES_PER_EDGE = 100  # to find the components in memory
 
 
 def profile_graph(
-    graph: Graph, output: Place, *, pairs: pa.Table | None = None, overwrite: bool = False
+    graph: Graph,
+    output: Place,
+    *,
+    pairs: pa.Table | None = None,
+    overwrite: bool = False,
+    reads: Sequence[Place] = (),
 ) -> dict[str, Any]:
-    """`pairs` is a table of normalised `x` and `y`."""
+    """Writes the profile, and returns it. `pairs` has normalised `x` and `y`, from the files `reads`."""
     inputs = {"graph": graph.resource.place, "fingerprint": graph.fingerprint}
-    with write_output(output, PROFILE, inputs=inputs, settings={}, overwrite=overwrite) as out:
+    with write_output(
+        output, PROFILE, inputs=inputs, settings={}, overwrite=overwrite, reads=[graph.folder, *reads]
+    ) as out:
         candidates: Candidates
-        if local_cores() and graph.manifest["counts"]["edges"] <= MOST_EDGES_IN_PLACE:
+        if isinstance(
+            choose_engine(0, bytes_held=BYTES_PER_EDGE * graph.manifest["counts"]["edges"]), InPlace
+        ):
             index = Index(graph)
             survey, candidates = survey_index(index), index.candidates
         else:

@@ -1,8 +1,9 @@
 """The broadcast strategy: every host maps the whole index, and each task searches a chunk of pairs."""
 
-import math
 from dataclasses import asdict
 from functools import partial
+
+import numpy as np
 
 from linker_spark.runtime.engine import Rows, choose_engine
 from linker_spark.runtime.progress import Progress
@@ -10,17 +11,16 @@ from linker_spark.runtime.spark import in_threads
 from linker_spark.search.choice import search_seconds
 from linker_spark.search.job import SearchJob
 from linker_spark.search.searcher import shared_searcher
-from linker_spark.search.stored import Part, write_part
+from linker_spark.search.stored import Part, pair_hashes, write_part
 
-MAX_CHUNKS = 20_000  # below this, a chunk is about a second's work
 _REPORTS = 10
 _MIN_CHUNKS_PER_REPORT = 256
 
 
 def search_by_broadcast(job: SearchJob, pairs: Rows, count: int) -> list[Part]:
     """Searches the chunks that an earlier run has not finished. `count` is about how many are asked."""
-    progress, seconds = Progress(), search_seconds(job.graph, count)
-    chunks = job.write_chunks(pairs, min(max(math.ceil(seconds), 1), MAX_CHUNKS))
+    progress, seconds, total = Progress(), search_seconds(job.graph, count), np.uint64(job.chunks_for(count))
+    chunks = job.write_chunks(pairs, lambda batch: (pair_hashes(batch) >> np.uint64(32)) % total)
     finished = (job.scratch / "finished").files()
     parts = [Part(**part) for own in in_threads(lambda file: file.read_json(), finished) for part in own]
     left = sorted(set(chunks) - {int(file.name) for file in finished})

@@ -64,7 +64,7 @@ def choose(graph: Graph, strategy: str) -> Choice:
         return Choice(JOINS, f"an index holds at most {MOST_NODES:,} nodes")
     size, on_this_host = _index_size(graph)
     if size <= _SMALL_INDEX:
-        return Choice(BROADCAST, f"the index takes only {size / 1e6:,.0f} MB")
+        return Choice(BROADCAST, "as the index is small")
     hosts = choose_engine(0).run(_measure_host, range(_HOST_PROBES))
     smallest = Host(min(host.memory for host in hosts), min(host.free_disk for host in hosts))
     return choose_by_size(size, smallest, needs_copy=not on_this_host)

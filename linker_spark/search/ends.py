@@ -29,6 +29,7 @@ class Ends:
 
     @property
     def is_term(self) -> np.ndarray:
+        """For each query, false if it is an `id:KEY`."""
         return ~to_numpy(terms.names_concept(self.queries))
 
 
@@ -49,7 +50,10 @@ def encode_queries(pairs: pa.Table) -> pa.DictionaryArray:
 
 
 def find_ends(pairs: pa.Table, candidates: Candidates, exact_terms: bool, word_forms: str = WRITTEN) -> Ends:
-    """`candidates(texts)` gives `id`, `key` and `term` of at least the nodes that go by those texts."""
+    """The nodes that the pairs' terms stand for.
+
+    `candidates(texts)` gives `id`, `key` and `term` of at least the nodes that go by those texts.
+    """
     encoded = encode_queries(pairs)
     queries = encoded.dictionary
     names_concept = to_numpy(terms.names_concept(queries))

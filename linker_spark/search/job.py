@@ -1,6 +1,7 @@
 """Some searches of one graph, as both strategies receive them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,10 @@ from linker_spark.arrays import from_numpy, split_by, to_numpy
 from linker_spark.graph.store import Graph
 from linker_spark.io.storage import Location, not_shared
 from linker_spark.runtime.engine import Rows
+from linker_spark.search.choice import search_seconds
 from linker_spark.search.settings import SearchSettings
-from linker_spark.search.stored import pair_hashes
 
+MAX_CHUNKS = 20_000  # below this, a chunk is about a second's work
 PAIR = pa.schema([("x", pa.string()), ("y", pa.string())])
 SEARCH = pa.field("search", pa.int32())
 _CHUNK = pa.field("chunk", pa.int32())
@@ -28,10 +30,14 @@ class SearchJob:
     prefix: str
     scratch: Location
 
-    def write_chunks(self, pairs: Rows, chunks: int) -> list[int]:
-        """Splits the pairs into files by their hash, once. Returns the chunks that are not empty.
+    def chunks_for(self, count: int) -> int:
+        """How many chunks so many pairs make. It depends on the work, and not on the cluster."""
+        return min(max(math.ceil(search_seconds(self.graph, count)), 1), MAX_CHUNKS)
 
-        A chunk depends on the pairs alone, so a task that runs again writes the same parts.
+    def write_chunks(self, pairs: Rows, chunk_of: Callable[[pa.Table], np.ndarray]) -> list[int]:
+        """Splits the pairs into files, once, and returns the chunks that have any.
+
+        A row's chunk depends on that row alone, so a task that runs again writes the same files.
         """
         record = self.scratch / "chunks.json"
         if record.exists():
@@ -39,14 +45,13 @@ class SearchJob:
         (self.scratch / "started").write_text("")
 
         def number(batch: pa.Table) -> pa.Table:
-            hashes = pair_hashes(batch) >> np.uint64(32)
-            return batch.append_column(_CHUNK, from_numpy((hashes % np.uint64(chunks)).astype(np.int32)))
+            return batch.append_column(_CHUNK, from_numpy(chunk_of(batch).astype(np.int32)))
 
         def write(batch: pa.Table) -> pa.Table:
             self.check_shared()
             numbers = to_numpy(batch["chunk"])
             present = np.flatnonzero(np.bincount(numbers))
-            rows = split_by(numbers, chunks, np.arange(len(batch)))
+            rows = split_by(numbers, int(present[-1]) + 1, np.arange(len(batch)))
             for chunk in present.tolist():
                 self._chunk_file(chunk).write_table(batch.drop_columns("chunk").take(from_numpy(rows[chunk])))
             return pa.Table.from_arrays([from_numpy(present.astype(np.int32))], ["chunk"])

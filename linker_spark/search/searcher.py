@@ -18,7 +18,7 @@ from linker_spark.search.tabulate import name_nodes, tabulate
 
 
 class Searcher:
-    """Safe to share between threads."""
+    """Finds paths in one graph. It is safe to share between threads."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -29,10 +29,11 @@ class Searcher:
         self._doubling = threading.Lock()
 
     def search(self, pairs: pa.Table, settings: SearchSettings, thin: Thinning = keep_all) -> Found:
-        """`pairs` has distinct, normalised `x` and `y`."""
+        """The pairs' paths. `pairs` has distinct, normalised `x` and `y`."""
         return Found.concat(list(map(thin, self.search_in_pieces(pairs, settings))))
 
     def search_in_pieces(self, pairs: pa.Table, settings: SearchSettings) -> Iterator[Found]:
+        """As `search`, in pieces of bounded size that hold whole pairs."""
         ends = self.find_ends(pairs, settings)
         for piece in self._pieces(ends, settings):
             yield name_nodes(tabulate(piece, ends, self.codes, self.graph.name), self.index.keys_and_names)
@@ -43,9 +44,11 @@ class Searcher:
         return np.concatenate([piece.lengths >= 0 for piece in pieces])
 
     def find_ends(self, pairs: pa.Table, settings: SearchSettings) -> Ends:
+        """The nodes that the pairs' terms stand for."""
         return find_ends(pairs, self.index.candidates, settings.exact_terms, settings.word_forms)
 
     def near_spellings(self, term: str) -> list[str]:
+        """The graph's terms that this one may be a misspelling of."""
         return near_spellings(term, self.index.texts["term"])
 
     def _pieces(self, ends: Ends, settings: SearchSettings) -> Iterator[Piece]:
@@ -66,14 +69,14 @@ class Searcher:
 
 
 _searchers: dict[tuple[str, str], Searcher] = {}
-_MOST_KEPT = 16
+MAX_KEPT = 16
 
 
 def shared_searcher(graph: Graph) -> Searcher:
-    """One for each graph in this process, so that a worker's tasks reuse its maps and working memory."""
+    """This process's searcher of the graph, so that a worker's tasks reuse its maps and working memory."""
     key = graph.name, graph.fingerprint
     searcher = _searchers.get(key) or Searcher(graph)
-    if key not in _searchers and len(_searchers) >= _MOST_KEPT:
+    if key not in _searchers and len(_searchers) >= MAX_KEPT:
         _searchers.clear()
     _searchers[key] = searcher
     return searcher

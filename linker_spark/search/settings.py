@@ -10,7 +10,7 @@ from linker_spark.arrays import whole
 from linker_spark.errors import LinkerError
 
 LONGEST_PATH = 32
-MOST_PATH_TYPES = 10_000
+MAX_PATH_TYPES = 10_000
 WRITTEN, BASE, HEAD = "written", "base", "head"
 FOUND_TABLES = {"paths": schemas.PATHS, "pairs": schemas.PAIRS, "layers": schemas.LAYERS}
 
@@ -47,7 +47,7 @@ class Found:
     layers: pa.Table
 
     def filter(self, wanted: Callable[[pa.Table], pa.Array | pa.ChunkedArray]) -> "Found":
-        """A table whose rows are all wanted is not copied."""
+        """The wanted rows of each table. One whose rows are all wanted is not copied."""
         tables = [getattr(self, name) for name in FOUND_TABLES]
         masks = (whole(wanted(table)) for table in tables)
         return Found(
@@ -56,6 +56,7 @@ class Found:
 
     @staticmethod
     def concat(parts: Sequence["Found"]) -> "Found":
+        """The rows of all the parts, of which there must be one."""
         return Found(*(pa.concat_tables(getattr(part, name) for part in parts) for name in FOUND_TABLES))
 
 
@@ -66,4 +67,5 @@ Thinning = Callable[[Found], Found]
 
 
 def keep_all(found: Found) -> Found:
+    """The thinning that drops nothing."""
     return found

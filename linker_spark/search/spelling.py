@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA
 
 from linker_spark.arrays import from_numpy
 
-_MOST_SUGGESTIONS = 5
+MAX_SUGGESTIONS = 5
 
 
 def near_spellings(term: str, known: pa.LargeStringArray) -> list[str]:
@@ -23,4 +23,4 @@ def near_spellings(term: str, known: pa.LargeStringArray) -> list[str]:
     choices = known.take(from_numpy(rows)).to_pylist()
     near = process.extract(term, choices, scorer=OSA.distance, score_cutoff=edits, limit=None)
     ranked = sorted({(distance, choice[0] != term[0], choice) for choice, distance, _ in near})
-    return [choice for _, _, choice in ranked[:_MOST_SUGGESTIONS]]
+    return [choice for _, _, choice in ranked[:MAX_SUGGESTIONS]]

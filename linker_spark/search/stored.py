@@ -49,15 +49,19 @@ class StoredPaths:
 
     @cached_property
     def parts(self) -> list[str]:
+        """The names of its parts."""
         return part_names(self.folder)
 
     def read(self, part: str) -> Found:
+        """One part."""
         return read_part(self.folder, part)
 
     def read_all(self) -> Found:
+        """Every part, in memory."""
         return read_parts(self.folder)
 
     def summary(self) -> str:
+        """The counts, as a command prints them."""
         counts = self.manifest["counts"]
         lines = [
             f"{resource}: " + ", ".join(f"{pairs:,} {status}" for status, pairs in statuses.items())
@@ -67,20 +71,23 @@ class StoredPaths:
 
 
 def write_part(folder: Location, name: str, found: Found) -> None:
+    """Writes a file of that name for each of the three tables."""
     for table in FOUND_TABLES:
         (folder / table / f"{name}{_SUFFIX}").write_table(getattr(found, table))
 
 
 def part_names(folder: Location) -> list[str]:
+    """The parts that a folder holds, in order."""
     return [file.name.removesuffix(_SUFFIX) for file in (folder / "pairs").files()]
 
 
-def read_part(folder: Location, name: str) -> Found:
-    files = {table: folder / table / f"{name}{_SUFFIX}" for table in FOUND_TABLES}
-    return Found(*(files[table].read_table(schema) for table, schema in FOUND_TABLES.items()))
+def read_part(folder: Location, name: str, tables: Mapping[str, pa.Schema] = FOUND_TABLES) -> Found:
+    """What `write_part` wrote."""
+    return Found(*((folder / table / f"{name}{_SUFFIX}").read_table(tables[table]) for table in tables))
 
 
 def read_parts(folder: Location, thin: Thinning = keep_all) -> Found:
+    """All of a folder's parts, each thinned as it is read."""
     parts = in_threads(lambda name: thin(read_part(folder, name)), part_names(folder))
     return Found.concat([NOTHING_FOUND, *parts])
 

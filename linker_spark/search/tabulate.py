@@ -10,17 +10,19 @@ from linker_spark.arrays import from_numpy, repeated, strings, to_numpy, whole
 from linker_spark.search.ends import Ends
 from linker_spark.search.kernel.search import Piece
 from linker_spark.search.kernel.step_codes import StepCodes
-from linker_spark.search.settings import Found
+from linker_spark.search.settings import FOUND_TABLES, Found
 
 KeysAndNames = Callable[[np.ndarray], tuple[pa.Array, pa.Array]]
 
 _STATUSES = [schemas.NO_PATH, schemas.X_UNKNOWN, schemas.Y_UNKNOWN, schemas.BOTH_UNKNOWN, schemas.FOUND]
-_NO_LAYERS = pa.Table.from_batches(
-    [],
-    pa.schema(
-        (field.name, pa.int64() if field.name in ("src", "dst") else field.type) for field in schemas.LAYERS
-    ),
+_NUMBERED = dict.fromkeys(("via", "via_names"), pa.list_(pa.int64())) | dict.fromkeys(
+    ("src", "dst", "dst_name"), pa.int64()
 )
+NUMBERED_TABLES = {
+    name: pa.schema((field.name, _NUMBERED.get(field.name, field.type)) for field in schema)
+    for name, schema in FOUND_TABLES.items()
+}
+_NO_LAYERS = pa.Table.from_batches([], NUMBERED_TABLES["layers"])
 
 
 def tabulate(
@@ -72,6 +74,7 @@ def numbered_nodes(found: Found) -> np.ndarray:
 
 
 def name_nodes(found: Found, keys_and_names: KeysAndNames) -> Found:
+    """The stored tables, from those of `tabulate`."""
     via = whole(found.paths["via"])
     keys, names = (
         pa.ListArray.from_arrays(via.offsets, texts) for texts in keys_and_names(to_numpy(via.values))

@@ -10,7 +10,7 @@ from linker_spark.graph.store import BUNDLED_WORDNET, open_graph
 from linker_spark.readers import word_endings
 from linker_spark.search.settings import HEAD
 
-_MOST_HEAD_WORDS = 4
+MAX_HEAD_WORDS = 4
 _COMPLEMENT = re.compile(r" (?:of|in|for|from|on|at|to|with|by) .*")
 _EXCEPTIONS = pa.schema([("form", pa.string()), ("lemma", pa.string())])
 
@@ -19,13 +19,14 @@ def stand_ins(term: str, word_forms: str) -> Iterator[str]:
     """The best first: "us tech firms" is "us tech firm", then "tech firms", "tech firm", "firms", "firm"."""
     yield from base_forms(term)
     if word_forms == HEAD:
-        words = _COMPLEMENT.sub("", term).split(" ")[-_MOST_HEAD_WORDS:]
+        words = _COMPLEMENT.sub("", term).split(" ")[-MAX_HEAD_WORDS:]
         for head in (" ".join(words[start:]) for start in range(len(words))):
             if head != term:
                 yield from (head, *base_forms(head))
 
 
 def base_forms(term: str) -> list[str]:
+    """What the term may be an inflection of."""
     return word_endings.base_forms(term, _irregular())
 
 

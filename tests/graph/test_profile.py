@@ -26,7 +26,7 @@ def graph(spark, tmp_path_factory):
 def test_the_profile_agrees_with_networkx(graph, engine, tmp_path, capsys, monkeypatch):
     pytest.importorskip(engine)
     if engine == "graphframes":
-        monkeypatch.setattr(profiling, "MOST_EDGES_IN_PLACE", 0)
+        monkeypatch.setattr(profiling, "BYTES_PER_EDGE", 10**12)
     components = sorted(nx.connected_components(REFERENCE), key=len, reverse=True)
     (a, b), c = sorted(components[0])[:2], min(components[1])
     pairs = write(tmp_path, "p.tsv", f"{a}\t{b}\n{a}\t{c}\n{a}\tnowhere\n")

@@ -27,7 +27,7 @@ class Facts:
     def nodes(self):
         return sorted({node for src, _, dst in self.edges for node in (src, dst)})
 
-    def store(self, folder, name="small", folded=None) -> Graph:
+    def store(self, folder, name="small", folded=None, files=1) -> Graph:
         ids = {
             node: int.from_bytes(hashlib.md5(node.encode()).digest()[:8], signed=True) for node in self.nodes
         }
@@ -40,7 +40,8 @@ class Facts:
             for node in self.nodes
         ]
         edges = [
-            {"src": ids[s], "dst": ids[d], "type": types.index(key)} for s, key, d in sorted(set(self.edges))
+            {"src": ids[s], "dst": ids[d], "type": types.index(key)}
+            for key, s, d in sorted({(key, s, d) for s, key, d in self.edges})
         ]
         edge_types = [
             {"type": i, "key": key, "name": key, "naming": key in NAMING} for i, key in enumerate(types)
@@ -49,7 +50,9 @@ class Facts:
             tables = {"nodes": nodes, "edges": edges, "edge_types": edge_types}
             for table, rows in tables.items():
                 schema = getattr(schemas, table.upper())
-                (out.folder / table / "part.parquet").write_table(pa.Table.from_pylist(rows, schema))
+                for file in range(files):
+                    own = [row for row in rows if row.get("src", row.get("id", 0)) % files == file]
+                    (out.folder / table / f"{file}.parquet").write_table(pa.Table.from_pylist(own, schema))
                 out.counts[table] = len(rows)
             out.details = {"name": name, "fingerprint": hashlib.md5(repr(tables).encode()).hexdigest()}
             write_index(Graph(out.folder, {**out.details, "counts": out.counts}), out.folder / "index")

@@ -2,6 +2,7 @@
 
 import gzip
 
+import pyarrow.parquet as pq
 import pytest
 
 from linker_spark.cli.main import main
@@ -22,6 +23,11 @@ def graph(request, spark, real_data, tmp_path_factory):
     flags = ["linker", "--input", source] if request.param == "linker-wordnet" else triples
     assert main(["build-graph", "--format", *map(str, flags), "--output", str(folder)]) == 0
     return folder
+
+
+def test_the_edges_of_a_source_lie_in_one_file_as_joins_need(graph):
+    sources = [set(pq.read_table(file)["src"].to_pylist()) for file in (graph / "edges").glob("*.parquet")]
+    assert sum(map(len, sources)) == len(set().union(*sources)) > 0
 
 
 @pytest.mark.parametrize("strategy", ["broadcast", "joins"])

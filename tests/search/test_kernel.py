@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linker_spark.graph.adjacency import build_adjacency
-from linker_spark.search.kernel import edge_filter as usable
+from linker_spark.search.kernel import edge_filter
 from linker_spark.search.kernel.step_codes import ANYWHERE
 from linker_spark.search.layers import accepted_paths
 from linker_spark.search.searcher import Searcher
@@ -48,7 +48,7 @@ def test_whitelists_that_skip_most_of_a_hub_find_the_same_paths(tmp_path_factory
     facts = with_crowds(rng, random_facts(rng))
     pairs, searcher = random_pairs(rng, facts, 20), Searcher(facts.store(tmp_path_factory.mktemp("graph")))
     whitelists = [random_whitelist(rng) | members for members in (set(), {"-in->"}, {"<-in-", "-in->$"})]
-    with patch.object(usable, "_MOST_NOTED", room):
+    with patch.object(edge_filter, "MAX_NOTED", room):
         found = [searcher.search(pair_table(pairs), SearchSettings(edge_types=own)) for own in whitelists * 2]
     assert found[:3] == found[3:]
     for whitelist, own in zip(whitelists, found, strict=False):
@@ -59,9 +59,9 @@ def test_a_hub_is_narrowed_only_for_the_side_that_cannot_enter_it():
     members = np.arange(2, 1002)
     src, dst = np.append(members, 0), np.append(np.zeros_like(members), 1)
     graph = build_adjacency(1002, 1, src, dst, np.zeros_like(src))
-    upwards = usable.make_usable(graph, np.array([ANYWHERE, 0], np.uint8))
-    from_x, from_y = (range(*usable.narrow(graph.steps, upwards, 0, 1001, side)) for side in (0, 1))
-    assert [graph.neighbours[usable.place(upwards.shortlists, entry)] for entry in from_x] == [1]
+    upwards = edge_filter.make_edge_filter(graph, np.array([ANYWHERE, 0], np.uint8))
+    from_x, from_y = (range(*edge_filter.narrow(graph.steps, upwards, 0, 1001, side)) for side in (0, 1))
+    assert [graph.neighbours[edge_filter.place(upwards.shortlists, entry)] for entry in from_x] == [1]
     assert from_y == range(1001)
 
 

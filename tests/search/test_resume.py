@@ -1,13 +1,20 @@
 import random
+from collections import Counter
 
+import pyarrow as pa
 import pytest
 
+from linker_spark.cli.main import main
 from linker_spark.errors import LinkerError
 from linker_spark.pipelines.extract_paths import extract_paths
+from linker_spark.runtime.in_place import InPlace
+from linker_spark.runtime.on_spark import OnSpark
 from linker_spark.search import broadcast
+from linker_spark.search.job import SearchJob
 from linker_spark.search.joins import rounds
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
+from linker_spark.search.stored import StoredPaths
 from tests.search.small_graphs import pair_table, random_facts, random_pairs, sorted_rows
 
 
@@ -35,7 +42,7 @@ def interrupt_once(monkeypatch, module, name, call):
 
 def test_finished_chunks_are_kept_and_other_requests_refused(search, tmp_path, monkeypatch):
     graph, pairs = search
-    monkeypatch.setattr(broadcast, "search_seconds", lambda *_: 4)
+    monkeypatch.setattr(SearchJob, "chunks_for", lambda *_: 4)
     calls = interrupt_once(monkeypatch, broadcast, "_search_chunk", call=2)
     with pytest.raises(KeyboardInterrupt):
         extract_paths([graph], pairs, tmp_path / "out")
@@ -50,15 +57,49 @@ def test_finished_chunks_are_kept_and_other_requests_refused(search, tmp_path, m
     assert not (tmp_path / "out" / "_work").exists()
 
 
-@pytest.mark.slow
-def test_finished_rounds_are_kept(spark, search, tmp_path, monkeypatch):
+def test_finished_rounds_are_kept(search, tmp_path, monkeypatch):
     graph, pairs = search
-    calls = interrupt_once(monkeypatch, rounds, "_fetch", call=1)
+    monkeypatch.setattr(rounds, "choose_engine", lambda _: InPlace())
+    calls = interrupt_once(monkeypatch, rounds.group, "advance", call=1)
     with pytest.raises(KeyboardInterrupt):
         extract_paths([graph], pairs, tmp_path / "out", strategy="joins")
     stored = extract_paths([graph], pairs, tmp_path / "out", strategy="joins")
-    assert [state.round for *_, state in calls] == list(range(1, len(calls) + 1))
+    assert [number for _, number, *_ in calls] == list(range(1, len(calls) + 1)) != [1]
     assert sorted_rows(stored.read_all()) == sorted_rows(Searcher(graph).search(pairs, SearchSettings()))
+
+
+def test_rows_on_spark_give_the_same_folder_as_a_table(spark, search, tmp_path, monkeypatch):
+    graph, pairs = search
+    monkeypatch.setattr(SearchJob, "chunks_for", lambda *_: 3)
+    repeated = pa.concat_tables([pairs, pairs[:9]])
+    in_place = extract_paths([graph], repeated, tmp_path / "table")
+    on_spark = extract_paths([graph], OnSpark().rows(repeated[::-1]), tmp_path / "rows")
+    expected = Searcher(graph).search(pairs, SearchSettings())
+    assert on_spark.manifest == in_place.manifest
+    assert on_spark.parts == in_place.parts
+    assert sorted_rows(on_spark.read_all()) == sorted_rows(expected)
+    counts = on_spark.manifest["counts"]
+    assert counts == {
+        "pairs": {"small": Counter(expected.pairs["status"].to_pylist())},
+        "paths": len(expected.paths),
+    }
+
+
+def test_the_command_reads_several_files_and_writes_inside_no_input(search, tmp_path, capsys):
+    graph, _ = search
+    for name, text in {"a.tsv": "T0\tt1\nt1\tt0\n", "b.csv": "t0,t1\nt0,t0\n"}.items():
+        (tmp_path / name).write_text(text)
+    command = ["extract-paths", "--graph", str(graph.folder), "--pairs", str(tmp_path / "a.tsv")]
+    assert main([*command, str(tmp_path / "b.csv"), "--output", str(tmp_path / "out")]) == 0
+    assert len(StoredPaths(tmp_path / "out").read_all().pairs) == 3
+    assert main([*command, "--output", str(graph.folder / "paths")]) == 1
+    assert str(graph.folder) in capsys.readouterr().err
+
+
+def test_no_pairs_give_a_folder_with_empty_tables(search, tmp_path):
+    graph, pairs = search
+    stored = extract_paths([graph], pairs[:0], tmp_path / "out", strategy="joins")
+    assert sorted_rows(stored.read(*stored.parts)) == [[], [], []]
 
 
 def test_graphs_are_searched_apart_and_need_distinct_names(search, tmp_path):

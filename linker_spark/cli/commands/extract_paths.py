@@ -14,16 +14,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from linker_spark.graph.store import BUNDLED_WORDNET
-    from linker_spark.pairs.files import distinct_pairs, read_pairs
-    from linker_spark.pipelines.extract_paths import extract_paths
+    from linker_spark.pipelines.extract_paths import extract_paths, read_terms
     from linker_spark.search.settings import SearchSettings
 
     stored = extract_paths(
         args.graph or [BUNDLED_WORDNET],
-        distinct_pairs([read_pairs(place) for place in args.pairs]),
+        read_terms(args.pairs),
         args.output,
         settings=SearchSettings(args.max_length, args.exact_terms),
         strategy=args.strategy,
         overwrite=args.overwrite,
+        reads=args.pairs,
     )
     print(stored.summary())

@@ -19,5 +19,7 @@ def run(args: Namespace) -> None:
     from linker_spark.pipelines.profile_graph import profile_graph
 
     pairs = distinct_pairs(map(read_pairs, args.pairs)) if args.pairs else None
-    profile_graph(open_graph(args.graph), args.output, pairs=pairs, overwrite=args.overwrite)
+    profile_graph(
+        open_graph(args.graph), args.output, pairs=pairs, overwrite=args.overwrite, reads=args.pairs
+    )
     print(summarise(locate(args.output)))

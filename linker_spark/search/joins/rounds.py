@@ -1,131 +1,94 @@
 """The driver's loop. Every round ends in files, so a lost executor or driver costs one round at most."""
 
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
 
 from linker_spark.arrays import from_numpy, to_numpy, whole
-from linker_spark.runtime.engine import Rows
+from linker_spark.graph.dictionary import hash_prefixes
+from linker_spark.runtime.engine import Engine, Rows, choose_engine
 from linker_spark.runtime.progress import Progress
-from linker_spark.runtime.spark import get_spark, run_tasks, spark_schema
 from linker_spark.search.job import SearchJob
-from linker_spark.search.joins.fetch import estimate_hubs, fetch, list_entries
-from linker_spark.search.joins.group import advance
-from linker_spark.search.joins.layout import KINDS, OPEN_PAIRS, REQUESTS, Layout, Limits
-from linker_spark.search.joins.names import write_candidates, write_named_results
-from linker_spark.search.kernel.search import make_rules
-from linker_spark.search.kernel.step_codes import StepCodes
-from linker_spark.search.settings import NOTHING_FOUND
-from linker_spark.search.stored import Part, part_names, read_part, write_part
+from linker_spark.search.joins import group
+from linker_spark.search.joins.exchange import exchange
+from linker_spark.search.joins.nodes import NAME_LOOKUP, TERM_LOOKUP, ask_for_terms, write_named_parts
+from linker_spark.search.joins.scan import EDGE_LOOKUP, write_hubs
+from linker_spark.search.joins.workspace import Limits, Report, Workspace
+from linker_spark.search.stored import Part, pair_hashes
 
 _DEFAULT_LIMITS = Limits()
-_MOST_PAIRS_PER_LANE_AND_TERM = 5_000
+_SAMPLED_PER_GROUP = 64
+_KEYS = pa.schema([("x", pa.int64()), ("y", pa.int64())])
 
 
 @dataclass(frozen=True)
 class _Checkpoint:
-    groups: int
-    dealt_groups: list[int]
+    """The next round, and each group's latest report."""
+
     round: int
-    open_groups: list[int]
-    requests: list[int]  # rows of each kind
+    reports: dict[int, Report]
+
+    def after(self, reports: Mapping[int, Sequence[int]]) -> "_Checkpoint":
+        return _Checkpoint(self.round + 1, self.reports | _as_reports(reports))
+
+    def requests(self, *, is_open: bool) -> dict[int, int]:
+        return {
+            own: report.requests for own, report in self.reports.items() if bool(report.open_pairs) == is_open
+        }
 
 
-def search_by_joins(job: SearchJob, pairs: Rows, count: int) -> list[Part]:
-    """Searches in rounds, each a join with the edge table."""
-    job.write_chunks(pairs, 1)
-    parts = []
-    for search, own in job.read_chunk(0).items():
-        one = SearchJob(
-            job.graph, [job.searches[search]], job.folder, f"{job.prefix}-{search}", job.scratch / str(search)
-        )
-        (one.scratch / "started").write_text("")
-        _search(one, own)
-        names = [name for name in part_names(job.folder) if name.startswith(f"{one.prefix}-")]
-        parts += [Part.of(read_part(job.folder, name), name, search) for name in names]
-    return parts
-
-
-def _search(job: SearchJob, pairs: pa.Table, limits: Limits = _DEFAULT_LIMITS, groups: int = 0) -> None:
-    """`groups` is by default one for each core, or more if the graph is large."""
-    if not len(pairs):
-        write_part(job.folder, job.prefix, NOTHING_FOUND)
-        return
-    spark, progress = get_spark(), Progress()
-    entries = list_entries(
-        job.graph.read(spark, "edges"), make_rules(StepCodes(job.graph.edge_types), job.searches[0])
-    )
-    record = job.scratch / "checkpoint.json"
+def search_by_joins(
+    job: SearchJob, pairs: Rows, count: int, limits: Limits = _DEFAULT_LIMITS, engine: Engine | None = None
+) -> list[Part]:
+    """Runs the rounds that an earlier run has not finished. `count` is about how many pairs are asked."""
+    engine = engine or choose_engine(math.inf)  # a graph that needs joins is no small work
+    work, progress, record = Workspace(job, limits), Progress(), job.scratch / "checkpoint.json"
     if not record.exists():
-        for_size = job.graph.manifest["counts"]["edges"] // limits.per_group
-        layout = Layout(job, groups or max(spark.sparkContext.defaultParallelism, for_size), limits)
-        record.write_json(asdict(_start(spark, layout, entries, pairs)))
-    state = _Checkpoint(**record.read_json())
-    layout = Layout(job, state.groups, limits)
+        groups = job.write_chunks(pairs, _group_of(pairs, count, job.chunks_for(count)))
+        engine.run(partial(write_hubs, work), [None])
+        texts = dict(zip(groups, engine.run(partial(ask_for_terms, work), groups), strict=True))
+        reports = exchange(engine, work, TERM_LOOKUP, work.folder("texts"), texts, partial(group.start, work))
+        record.write_json(asdict(_Checkpoint(0, {}).after(reports)))
+    saved = record.read_json()
+    state = _Checkpoint(saved["round"], _as_reports(saved["reports"]))
 
-    while state.open_groups:
-        if any(state.requests):
-            _fetch(spark, layout, entries, state)
-        reports = run_tasks(partial(advance, layout, state.round), state.open_groups)
-        open_groups = [report.group for report in reports if report.open_pairs]
-        requests = [sum(report.requests[kind] for report in reports) for kind in range(KINDS)]
-        state = _Checkpoint(state.groups, state.dealt_groups, state.round + 1, open_groups, requests)
+    while requests := state.requests(is_open=True):
+        number, folder = state.round, work.round(state.round)
+        advance = partial(group.advance, work, number)
+        state = state.after(exchange(engine, work, EDGE_LOOKUP, folder / "requests", requests, advance))
         record.write_json(asdict(state))
-        layout.round(state.round - 1).delete()
-        settled = len(pairs) - sum(report.open_pairs for report in reports)
-        progress.report(f"{job.graph.name}, round {state.round}: {settled:,} of {len(pairs):,} pairs settled")
-    write_named_results(spark, layout, state.dealt_groups)
+        folder.delete()
+        left = sum(report.open_pairs for report in state.reports.values())
+        progress.report(f"{job.graph.name}, round {number}: {left:,} pairs are still open")
+    unnamed, write = state.requests(is_open=False), partial(write_named_parts, work)
+    parts = exchange(engine, work, NAME_LOOKUP, work.folder("unnamed"), unnamed, write)
+    return [Part(**part) for own in parts.values() for part in own]
 
 
-def _start(spark: SparkSession, layout: Layout, entries: DataFrame, pairs: pa.Table) -> _Checkpoint:
-    write_candidates(spark, layout, pairs)
-    total = 2 * layout.job.graph.manifest["counts"]["edges"]
-    if total > 4 * layout.limits.sampled:  # a smaller graph has no list too dear to fetch
-        hubs = estimate_hubs(entries, layout.limits.sampled / total)
-        hubs.write.parquet(layout.shared("hubs").spark_uri, mode="overwrite")
-    dealt = _deal(layout, pairs)
-    return _Checkpoint(layout.groups, dealt, 0, dealt, [0] * KINDS)
+def _as_reports(reports: Mapping[int, Sequence[int]]) -> dict[int, Report]:
+    return {int(own): Report(*report) for own, report in reports.items()}
 
 
-def _deal(layout: Layout, pairs: pa.Table) -> list[int]:
-    """Keeps the pairs of a popular term in one lane, where they share its lists. Returns the groups used."""
-    shared_end = min(
-        (whole(pairs[end]).dictionary_encode() for end in "yx"), key=lambda end: len(end.dictionary)
-    )
-    terms = to_numpy(shared_end.indices)
-    sizes = np.bincount(terms)
-    order = np.lexsort((terms, -sizes[terms]))
-    starts_hand = (np.diff(terms[order], prepend=-1) != 0) | (
-        np.arange(len(pairs)) % _MOST_PAIRS_PER_LANE_AND_TERM == 0
-    )
-    lanes, groups = np.divmod(
-        (np.cumsum(starts_hand) - 1) % (layout.groups * layout.lanes_per_group), layout.groups
-    )
-    dealt = np.unique(groups).tolist()
-    for group in dealt:
-        own = groups == group
-        bits = lanes[own] + layout.word_and_first_bit(group)[1]
-        columns = [*pairs.select(["x", "y"]).take(from_numpy(order[own])).columns, from_numpy(bits)]
-        nothing = from_numpy(np.zeros_like(bits))
-        layout.of_group(0, "open", group).write_table(
-            pa.table([*columns, nothing, nothing], schema=OPEN_PAIRS)
-        )
-    return dealt
+def _group_of(pairs: Rows, count: int, groups: int) -> Callable[[pa.Table], np.ndarray]:
+    """Even groups, cut from a sample so that the pairs of one term stay together and share its lists."""
+    every = np.uint64(max(count // (_SAMPLED_PER_GROUP * groups), 1))
+
+    def sampled(batch: pa.Table) -> pa.Table:
+        own = batch.filter(from_numpy(pair_hashes(batch) % every == 0))
+        return pa.Table.from_arrays([from_numpy(_keys(own, end)) for end in "xy"], schema=_KEYS)
+
+    if groups == 1:
+        return lambda batch: np.zeros(len(batch), int)
+    sample = pairs.map(sampled, _KEYS).collect()
+    end = min("yx", key=lambda end: len(np.unique(to_numpy(sample[end]) >> 31)))
+    bounds = np.sort(to_numpy(sample[end]))[:: max(math.ceil(len(sample) / groups), 1)][1:]
+    return lambda batch: np.searchsorted(bounds, _keys(batch, end))
 
 
-def _fetch(spark: SparkSession, layout: Layout, entries: DataFrame, state: _Checkpoint) -> None:
-    folder = layout.round(state.round)
-    requests = spark.read.schema(spark_schema(REQUESTS)).parquet((folder / "requests").spark_pattern)
-    rows = []
-    for group in state.open_groups:
-        word, bit = layout.word_and_first_bit(group)
-        mask = np.uint64((1 << layout.lanes_per_group) - 1 << bit).astype(np.int64)
-        rows.append(f"({group}, {word}, CAST('{mask}' AS BIGINT))")
-    lanes = spark.sql(f"SELECT * FROM VALUES {', '.join(rows)} AS lanes(`group`, word, mask)")
-    fetched = fetch(entries, requests, state.requests, lanes)
-    fetched.write.parquet(
-        (folder / "fetched").spark_uri, mode="overwrite", partitionBy="group", compression="snappy"
-    )
+def _keys(pairs: pa.Table, end: str) -> np.ndarray:
+    """The hash of one end, above that of the pair."""
+    return (hash_prefixes(whole(pairs[end])) | pair_hashes(pairs) >> np.uint64(33)).view(np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from linker_spark.graph.adjacency import Adjacency
-from linker_spark.search.kernel.edge_filter import Usable, lead_of_x, narrow, place
+from linker_spark.search.kernel.edge_filter import EdgeFilter, lead_of_x, narrow, place
 from linker_spark.search.settings import LONGEST_PATH
 
 X, Y, NEITHER = 0, 1, 2
@@ -31,6 +31,7 @@ class Balls(NamedTuple):
 
 
 def make_balls(nodes: int) -> Balls:
+    """For one thread, and a graph of so many nodes."""
     return Balls(
         np.zeros(nodes, np.uint8),
         np.empty((2, nodes + 1), np.int32),
@@ -47,7 +48,14 @@ def _mark(side: int, depth: int) -> int:
 
 
 @njit(inline="always")
+def depth_of(mark: int) -> int:
+    """How far a marked node is from its end."""
+    return (mark - 1) & 63
+
+
+@njit(inline="always")
 def level(balls: Balls, side: int, depth: int) -> np.ndarray:
+    """The nodes at that depth from one end."""
     return balls.reached[side][balls.starts[side, depth] : balls.starts[side, depth + 1]]
 
 
@@ -73,6 +81,7 @@ def start(balls: Balls, xs: np.ndarray, ys: np.ndarray) -> bool:
 
 @njit(cache=True, nogil=True)
 def clear(balls: Balls) -> None:
+    """Readies the balls for the next pair."""
     marks = balls.marks
     for side in range(2):
         for node in balls.reached[side][: balls.starts[side, balls.depths[side] + 1]]:
@@ -80,15 +89,16 @@ def clear(balls: Balls) -> None:
 
 
 @njit(cache=True, nogil=True)
-def expand(graph: Adjacency, usable: Usable, balls: Balls, side: int) -> None:
+def expand(graph: Adjacency, edge_filter: EdgeFilter, balls: Balls, side: int) -> None:
+    """Grows one side by a step."""
     offsets, neighbours, steps = graph
-    allowed, hub_degree, _, shortlists = usable
+    allowed, hub_degree, _, shortlists = edge_filter
     marks, reached, depth = balls.marks, balls.reached[side], balls.depths[side]
     role, mark, end = _role(balls, side, depth), _mark(side, depth + 1), balls.starts[side, depth + 1]
     for node in level(balls, side, depth):
         low, high = offsets[node], offsets[node + 1]
         if high - low >= hub_degree:  # tested here, since a call for each node would double the time
-            low, high = narrow(steps, usable, low, high, side)
+            low, high = narrow(steps, edge_filter, low, high, side)
         for entry in range(low, high):
             at = place(shortlists, entry)
             neighbour = neighbours[at]
@@ -165,17 +175,17 @@ def find_shared(graph: Adjacency, naming: np.ndarray, balls: Balls, shared: np.n
     """Lists the concepts that both ends name."""
     offsets, neighbours, steps = graph
     marks, count = balls.marks, 0
-    for sweep in range(3):
-        for node in level(balls, sweep & 1, 0):
+    for turn in range(3):
+        for node in level(balls, turn & 1, 0):
             for at in range(offsets[node], offsets[node + 1]):
                 concept = neighbours[at]
                 if not naming[steps[at]] or steps[at] & 1:
                     continue
-                if sweep == 0 and marks[concept] == 0:
+                if turn == 0 and marks[concept] == 0:
                     marks[concept] = _SHARED
-                elif sweep > 0 and marks[concept] == _SHARED:
+                elif turn > 0 and marks[concept] == _SHARED:
                     marks[concept] = 0
-                    if sweep == 1:
+                    if turn == 1:
                         shared[count] = concept
                         count += 1
     return count
@@ -184,7 +194,7 @@ def find_shared(graph: Adjacency, naming: np.ndarray, balls: Balls, shared: np.n
 @njit(cache=True, nogil=True)
 def connect(
     graph: Adjacency,
-    usable: Usable,
+    edge_filter: EdgeFilter,
     balls: Balls,
     max_length: int,
     closed_side: int,
@@ -196,7 +206,7 @@ def connect(
 
     The outermost step of `closed_side` may not touch the `closed` nodes.
     """
-    marks, depths, allowed = balls.marks, balls.depths, usable.allowed
+    marks, depths, allowed = balls.marks, balls.depths, edge_filter.allowed
     count = len(edges[:0])  # numba would compile `_link` once more for a literal 0
     while True:
         xs, ys = level(balls, X, depths[X]), level(balls, Y, depths[Y])
@@ -212,9 +222,9 @@ def connect(
         closing = length == 1 and closed_side != NEITHER
         for node in closed[: len(closed) * closing]:
             marks[node] = _SHARED
-        lead = lead_of_x(graph, usable, xs, ys) if len(usable.spans) else 0
+        lead = lead_of_x(graph, edge_filter, xs, ys) if len(edge_filter.spans) else 0
         side = closed_side if closing else _cheaper(graph.offsets, xs, ys, length < 0, lead)
-        expand(graph, usable, balls, side)
+        expand(graph, edge_filter, balls, side)
         for node in closed[: len(closed) * closing]:
             marks[node] = 0
 

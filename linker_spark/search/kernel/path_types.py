@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from linker_spark.search.kernel.frontiers import DST, NEXT, OUT_OF_ROOM, SRC, STEP
-from linker_spark.search.settings import MOST_PATH_TYPES
+from linker_spark.search.settings import MAX_PATH_TYPES
 
 TOO_MANY = -3
 _SATURATED = 2**63 - 1
@@ -36,12 +36,13 @@ class Rows(NamedTuple):
 
 
 def make_walk(nodes: int, steps: int, room: int) -> Walk:
+    """For one thread, and layered graphs of up to `room` edges."""
     return Walk(
         np.zeros(nodes, np.int32),
         np.zeros(nodes, np.int32),
         np.zeros(steps, np.int32),
         np.empty(steps, np.int32),
-        np.empty((2, MOST_PATH_TYPES + 1), np.int64),
+        np.empty((2, MAX_PATH_TYPES + 1), np.int64),
         np.empty((room, 4), np.int64),
         np.empty((room, 3), np.int32),
     )
@@ -122,7 +123,7 @@ def _walk_layers(walk: Walk, edges: np.ndarray, length: int, xs: np.ndarray, fir
                     edge = edges[edge, NEXT] - 1
             effort_left -= count
             fault = OUT_OF_ROOM if size + count > len(entries) else 0
-            if not first_only and (effort_left < 0 or extended + used > MOST_PATH_TYPES):
+            if not first_only and (effort_left < 0 or extended + used > MAX_PATH_TYPES):
                 fault = TOO_MANY
             lowest = used_steps[0]
             for step in used_steps[:used]:

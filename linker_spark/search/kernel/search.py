@@ -10,11 +10,11 @@ from numba import njit
 
 from linker_spark.graph.adjacency import Adjacency
 from linker_spark.search.kernel import frontiers
-from linker_spark.search.kernel.edge_filter import Usable, make_usable
+from linker_spark.search.kernel.edge_filter import EdgeFilter, make_edge_filter
 from linker_spark.search.kernel.frontiers import NEITHER, NO_PATH, OUT_OF_ROOM, Balls, X, Y, make_balls
 from linker_spark.search.kernel.path_types import TOO_MANY, Rows, Walk, make_walk, read_types
 from linker_spark.search.kernel.step_codes import FIRST, LAST, StepCodes
-from linker_spark.search.settings import LONGEST_PATH, MOST_PATH_TYPES, SearchSettings
+from linker_spark.search.settings import LONGEST_PATH, MAX_PATH_TYPES, SearchSettings
 from linker_spark.steps import SAME_CONCEPT, SAME_TERM
 
 _ROWS_PER_PIECE = 200_000
@@ -32,6 +32,8 @@ class Queries(NamedTuple):
 
 
 class Rules(NamedTuple):
+    """Which paths count. `allowed` and `naming` have an item for each step."""
+
     allowed: np.ndarray
     naming: np.ndarray
     same_term: bool
@@ -63,7 +65,7 @@ def make_rules(codes: StepCodes, settings: SearchSettings) -> Rules:
 
 
 class Kernel:
-    """Working memory for one thread. Pages that a search never touches cost nothing."""
+    """Searches one graph on one thread. Pages that a search never touches cost nothing."""
 
     def __init__(self, graph: Adjacency, steps: int, room: int = 1 << 16) -> None:
         self._graph, self._steps = graph, steps
@@ -71,17 +73,17 @@ class Kernel:
         self._balls = make_balls(self._nodes)
         self._shared = np.empty(self._nodes, np.int32)
         self._layers = np.zeros((LONGEST_PATH, 2), np.int64)
-        self._usable = lru_cache(_FILTERS_KEPT)(
-            lambda allowed: make_usable(graph, np.frombuffer(allowed, np.uint8).copy())
+        self._filters = lru_cache(_FILTERS_KEPT)(
+            lambda allowed: make_edge_filter(graph, np.frombuffer(allowed, np.uint8).copy())
         )
         self._make_room(room)
 
     def search(self, queries: Queries, rules: Rules, max_lengths: np.ndarray) -> Iterator[Piece]:
-        """At least one piece. Where pieces end depends on the results alone."""
+        """The pairs' results, in at least one piece. Where pieces end depends on the results alone."""
         total, width = len(queries.pairs), int(max_lengths.max(initial=1))
         lengths = np.empty(total, np.int32)
-        capacity = min(_ROWS_PER_PIECE, total * MOST_PATH_TYPES) + MOST_PATH_TYPES
-        usable, pair = self._usable(rules.allowed.tobytes()), 0
+        capacity = min(_ROWS_PER_PIECE, total * MAX_PATH_TYPES) + MAX_PATH_TYPES
+        edge_filter, pair = self.edge_filter(rules.allowed), 0
         while True:
             first, row, layers = pair, 0, {}
             rows = Rows(
@@ -93,8 +95,9 @@ class Kernel:
             layered_edges = 0
             while pair < total and row + layered_edges < _ROWS_PER_PIECE:
                 outcome, pair, row = _search_pairs(
-                    self._graph, usable, queries, rules, max_lengths, self._balls, self._shared, self._walk,
-                    self._edges, self._layers, lengths, rows, pair, row, _ROWS_PER_PIECE - layered_edges,
+                    self._graph, edge_filter, queries, rules, max_lengths, self._balls, self._shared,
+                    self._walk, self._edges, self._layers, lengths, rows, pair, row,
+                    _ROWS_PER_PIECE - layered_edges,
                 )  # fmt: skip
                 if outcome == OUT_OF_ROOM:
                     self._make_room(4 * len(self._edges))
@@ -104,6 +107,10 @@ class Kernel:
             yield Piece(range(first, pair), lengths[first:pair], Rows(*(part[:row] for part in rows)), layers)
             if pair == total:
                 return
+
+    def edge_filter(self, allowed: np.ndarray) -> EdgeFilter:
+        """The filter for those steps, with what earlier searches noted of the hubs."""
+        return self._filters(allowed.tobytes())
 
     def _make_room(self, room: int) -> None:
         self._edges = np.empty((room, 4), np.int32)
@@ -119,7 +126,7 @@ class Kernel:
 @njit(cache=True, nogil=True)
 def _search_pairs(
     graph: Adjacency,
-    usable: Usable,
+    edge_filter: EdgeFilter,
     queries: Queries,
     rules: Rules,
     max_lengths: np.ndarray,
@@ -132,11 +139,11 @@ def _search_pairs(
     rows: Rows,
     first_pair: int,
     row: int,
-    most_rows: int,
+    max_rows: int,
 ) -> tuple[int, int, int]:
     """Searches until the rows are full or the caller is needed. Returns why, the next pair and row."""
     for pair in range(first_pair, len(queries.pairs)):
-        if row >= most_rows:
+        if row >= max_rows:
             return _DONE, pair, row
         x, y = queries.pairs[pair, X], queries.pairs[pair, Y]
         xs = queries.nodes[queries.offsets[x] : queries.offsets[x + 1]]
@@ -145,7 +152,9 @@ def _search_pairs(
         if x == y:
             length = 0 if rules.same_term else NO_PATH
         else:
-            length = _distance(graph, usable, rules, balls, xs, ys, max_lengths[pair], shared, edges, layers)
+            length = _distance(
+                graph, edge_filter, rules, balls, xs, ys, max_lengths[pair], shared, edges, layers
+            )
         if length == OUT_OF_ROOM:
             return OUT_OF_ROOM, pair, row
         lengths[pair] = length
@@ -172,7 +181,7 @@ def _search_pairs(
 @njit(cache=True, nogil=True)
 def _distance(
     graph: Adjacency,
-    usable: Usable,
+    edge_filter: EdgeFilter,
     rules: Rules,
     balls: Balls,
     xs: np.ndarray,
@@ -202,7 +211,7 @@ def _distance(
         side = attempt & 1 if len(closed) else NEITHER
         if attempt:
             frontiers.start(balls, xs, ys)
-        length = frontiers.connect(graph, usable, balls, max_length, side, closed, edges, layers)
+        length = frontiers.connect(graph, edge_filter, balls, max_length, side, closed, edges, layers)
         frontiers.clear(balls)
         if side == NEITHER or length == OUT_OF_ROOM or attempt == 2:
             break

@@ -12,6 +12,8 @@ ANYWHERE = 0b1111
 
 
 class StepCodes:
+    """Each step's number is twice its edge type's, plus 1 against the edge."""
+
     def __init__(self, edge_types: pa.Table) -> None:
         keys = edge_types["key"].to_pylist()
         written = [step for key in keys for step in (steps.forward(key), steps.backward(key))]
@@ -20,6 +22,7 @@ class StepCodes:
         self._codes = {step: code for code, step in enumerate(written)}
 
     def allowed(self, edge_types: frozenset[str] | None) -> np.ndarray:
+        """For each step, the roles in which these marked edge types hold it. None is all of them."""
         if edge_types is None:
             return np.full(len(self._codes), ANYWHERE, np.uint8)
         bits = np.zeros(len(self._codes), np.uint8)
