@@ -64,3 +64,22 @@ def split_by(groups: np.ndarray, count: int, values: np.ndarray) -> list[np.ndar
     narrow = groups.astype(np.min_scalar_type(count))  # numpy sorts these by radix
     ends = np.cumsum(np.bincount(narrow, minlength=count))
     return np.split(values[np.argsort(narrow, kind="stable")], ends[:-1])
+
+
+def take_or_null(values: pa.Array | pa.ChunkedArray, rows: np.ndarray) -> pa.Array:
+    """`values[rows]`, with null where the row is negative."""
+    buffers = [from_numpy(rows >= 0).buffers()[1], pa.py_buffer(np.maximum(rows, 0).astype(np.int64))]
+    return whole(values).take(pa.Array.from_buffers(pa.int64(), len(rows), buffers))
+
+
+def only_where(wanted: np.ndarray, values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The values, with null in place of those not wanted."""
+    return take_or_null(values, np.where(wanted, np.arange(len(wanted)), -1))
+
+
+def first_rows(groups: np.ndarray, count: int, wanted: np.ndarray | None = None) -> np.ndarray:
+    """For each group from 0 to `count` - 1, the first wanted row that belongs to it, or -1."""
+    rows = (np.arange(len(groups)) if wanted is None else np.flatnonzero(wanted))[::-1]
+    first = np.full(count, -1)
+    first[groups[rows]] = rows
+    return first

@@ -2,15 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from linker_spark.cli import flags
 from linker_spark.experiments import GITHUB
 from linker_spark.models.options import Option
 from linker_spark.models.registry import DEFAULT_METHOD, all_methods
-
-if TYPE_CHECKING:
-    from linker_spark.models.trained import TrainedModel
 
 
 def add_dataset(parser: ArgumentParser) -> None:
@@ -98,20 +95,12 @@ def add_model(parser: ArgumentParser, *, several_values: bool = True, graphs_onl
     _add_overrides(parser)
 
 
-def chosen_model(args: Namespace) -> "TrainedModel":
-    from linker_spark.models.trained import load_model
-
-    trained = load_model(args.model).with_match(args.match)
-    if not args.overrides:
-        return trained
-    from linker_spark.models.training import with_overrides
-    from linker_spark.pairs.files import read_pairs
-
-    return with_overrides(trained, read_pairs(args.overrides, labelled=True))
-
-
-def source_keywords(args: Namespace) -> dict[str, Any]:
-    return {"graphs": args.graph, "paths": args.paths, "corpus": args.corpus}
+def predictor_keywords(args: Namespace) -> dict[str, Any]:
+    """Those of `Predictor`'s keywords that the command has flags for."""
+    flags = {"graphs": "graph"} | {
+        name: name for name in ("paths", "corpus", "match", "overrides", "strategy")
+    }
+    return {keyword: getattr(args, flag) for keyword, flag in flags.items() if hasattr(args, flag)}
 
 
 def _add_overrides(parser: ArgumentParser) -> None:

@@ -17,6 +17,7 @@ from linker_spark.graph.store import BUNDLED_WORDNET, Graph, open_graph
 from linker_spark.io.provenance import CORPUS, GRAPH, Resource, refuse_repeated_names
 from linker_spark.io.storage import Location, Place
 from linker_spark.log import log
+from linker_spark.runtime.engine import choose_engine
 from linker_spark.runtime.spark import in_threads
 from linker_spark.search.settings import NOTHING_FOUND, Found, SearchSettings, Thinning, keep_all
 from linker_spark.search.stored import StoredPaths
@@ -51,14 +52,14 @@ class Request:
     """A search of one graph that a model makes besides the ordinary one."""
 
     name: str
-    settings: SearchSettings | None
+    settings: SearchSettings
 
     @classmethod
     def of(cls, name: str, settings: SearchSettings) -> "Request":
         return cls(name, replace(settings, require=settings.require and tuple(settings.require)))
 
 
-ORDINARY = Request("", None)  # every resource, by its own settings
+ORDINARY = Request("", SearchSettings())  # every resource, by its own settings
 
 
 class Sources:
@@ -221,8 +222,12 @@ class Sources:
     def find(self, pairs: pa.Table, thin: Thinning = keep_all) -> Found:
         """The pairs' paths in every resource: read where they are stored, and otherwise searched."""
         keys = pair_keys(pairs)
-        readers = [lambda: self._fetched[ORDINARY]] if ORDINARY in self._fetched else self.stored_parts()
-        parts = in_threads(lambda read: thin(restrict(read(), keys)), list(readers))
+        readers = (
+            [lambda: self._fetched[ORDINARY]] if ORDINARY in self._fetched else list(self.stored_parts())
+        )
+        # Thinned paths are few enough for executors to send back.
+        run = choose_engine(0).run if self.scratch and thin is not keep_all else in_threads
+        parts = run(lambda read: thin(restrict(read(), keys)), readers)
         stored = Found.concat([NOTHING_FOUND, *parts])
         pieces = [stored]
         for name, source in self.by_name.items():

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from linker_spark.errors import LinkerError
-from linker_spark.evaluation.drawing import chart
-from linker_spark.evaluation.markup import Markup, note, page, section, table, tag
+from linker_spark.evaluation.pages import render_page
 from linker_spark.experiments import GITHUB
 from linker_spark.experiments import kinds as experiments
 from linker_spark.experiments.kinds import Result
@@ -48,7 +47,12 @@ def reproduce(
         raise LinkerError(f"--data: {locate(data)} is not a folder.")
     settings = {"only": list(only), "seed": seed, **options}
     with write_output(
-        output, REPRODUCTION, inputs={"config": file.name}, settings=settings, overwrite=overwrite
+        output,
+        REPRODUCTION,
+        inputs={"config": file.name},
+        settings=settings,
+        overwrite=overwrite,
+        reads=[file, data, *graphs, *corpus],
     ) as out:
         search = SearchSettings(**plan.get("search", {}))
         built = {graph.name: graph for graph in map(open_graph, graphs)}
@@ -63,14 +67,16 @@ def reproduce(
             except KeyError as error:
                 raise LinkerError(f"{file}: the experiment '{name}' lacks {error}.") from error
             texts.append(_as_text(experiment, results[name]))
-            sections.append(_as_html(experiment, results[name]))
+            sections.append((experiment, results[name], _grid(results[name])))
             show(texts[-1])
         if not any(result.rows for result in results.values()):
             raise LinkerError("No experiment could run: see what was skipped, above.")
         (out.folder / "results.json").write_json({name: asdict(result) for name, result in results.items()})
         (out.folder / "results.md").write_text("\n".join(texts))
-        departures = (note(f"Departure: {text}") for text in plan.get("departures", []))
-        (out.folder / "report.html").write_text(page(plan["title"], *departures, *sections))
+        page = render_page(
+            "experiments/report.html", plan["title"], departures=plan.get("departures", []), sections=sections
+        )
+        (out.folder / "report.html").write_text(page)
     return results
 
 
@@ -124,13 +130,3 @@ def _as_text(experiment: dict[str, Any], result: Result) -> str:
 
 def _bullets(heading: str, texts: Sequence[str]) -> str:
     return "".join(f"- {heading}: {text}\n" for text in texts)
-
-
-def _as_html(experiment: dict[str, Any], result: Result) -> Markup:
-    return section(
-        experiment["title"],
-        *(note(f"Departure: {text}") for text in experiment.get("departures", [])),
-        *(note(f"Skipped: {text}") for text in result.skipped),
-        *(tag("div", tag("h3", title), chart(curves)) for title, curves in result.charts.items()),
-        table(*_grid(result)),
-    )

@@ -2,30 +2,25 @@
 
 import base64
 import tempfile
-from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.ml import Estimator, Model
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.param.shared import HasLabelCol, HasPredictionCol, HasSeed
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
-from pyspark.sql.types import DoubleType, StringType, StructField, StructType
 
 from linker_spark.errors import LinkerError
 from linker_spark.evidence.sources import open_sources
 from linker_spark.graph.store import BUNDLED_WORDNET
+from linker_spark.inference.frames import with_answers
 from linker_spark.inference.predictor import Predictor
 from linker_spark.io.storage import Place, locate
-from linker_spark.io.tables import as_text
 from linker_spark.models.registry import DEFAULT_METHOD, find_method
 from linker_spark.models.trained import TrainedModel, load_model
 from linker_spark.models.training import train_model
-from linker_spark.pairs.frames import labelled_pairs, scratch_folder, text_columns
-from linker_spark.terms import normalise_queries
+from linker_spark.pairs.frames import frame_pair_rows, scratch_folder
+from linker_spark.runtime.on_spark import quoted
 
 
 def _param(name: str, meaning: str, converter: Any = None) -> Param:
@@ -68,14 +63,14 @@ class LinkerClassifier(Estimator, _Columns, HasLabelCol, HasSeed):
 
     def _fit(self, dataset: DataFrame) -> "LinkerModel":
         given = {param.name: value for param, value in self.extractParamMap().items()}
-        file = labelled_pairs(dataset, given["xCol"], given["yCol"], given["labelCol"])
+        pairs = frame_pair_rows(dataset, given["xCol"], given["yCol"], given["labelCol"]).in_memory()
         flags = {"beta2": "beta2", "minPrecision": "min_precision", "regularization": "regularization"}
         options = given["options"] | {option: given[name] for name, option in flags.items() if name in given}
         wants_wordnet = not given["paths"] and find_method(given["method"]).needs_paths
         graphs = given["graphs"] or [BUNDLED_WORDNET] * wants_wordnet
-        with scratch_folder(dataset.sparkSession, given.get("scratch")) as scratch:
-            sources = open_sources(paths=given["paths"], graphs=graphs, scratch=scratch)
-            trained = train_model(given["method"], file, None, sources, seed=given["seed"], **options)
+        scratch = scratch_folder(dataset.sparkSession, given.get("scratch"))
+        sources = open_sources(paths=given["paths"], graphs=graphs, scratch=scratch)
+        trained = train_model(given["method"], pairs, None, sources, seed=given["seed"], **options)
         return self._copyValues(LinkerModel.of(trained))
 
 
@@ -86,6 +81,13 @@ class LinkerModel(Model, _Columns):
     """
 
     files = _param("files", "the model folder's files by name, in base64")
+    graphs = _param(
+        "graphs", "graphs that replace the model's own of the same names", TypeConverters.toListString
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._setDefault(graphs=[])
 
     @classmethod
     def of(cls, model: Place | TrainedModel, **params: Any) -> "LinkerModel":
@@ -109,34 +111,21 @@ class LinkerModel(Model, _Columns):
             return load_model(folder)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        predictor = Predictor(self.trained)
-        numeric = predictor.trained.is_binary or all(map(_is_number, predictor.trained.classes))
-        kinds = {"prediction": DoubleType() if numeric else StringType(), "score": DoubleType()}
-        kinds |= {"path": StringType(), "reason": StringType()}
-        added = [StructField(self.getOrDefault(f"{role}Col"), kind) for role, kind in kinds.items()]
-        if taken := [field.name for field in added if field.name in dataset.columns]:
+        names = {role: self.getOrDefault(f"{role}Col") for role in ("prediction", "score", "path", "reason")}
+        if taken := [name for name in names.values() if name in dataset.columns]:
             raise LinkerError(
                 f"The DataFrame already has a column '{taken[0]}'. Choose another with its Col parameter."
             )
-        ends = [self.getOrDefault(end) for end in (self.xCol, self.yCol)]
-        text_columns(dataset, x=ends[0], y=ends[1])  # fails here, and not on an executor, if one is absent
-        schema = StructType([*dataset.schema, *added])
-        return dataset.mapInArrow(partial(_predict, predictor, ends, numeric, schema.names), schema)
-
-
-def _predict(
-    predictor: Predictor, ends: list[str], numeric: bool, names: list[str], batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        x, y = (pc.fill_null(normalise_queries(as_text(batch[end])), "") for end in ends)
-        complete = pc.and_(pc.not_equal(x, ""), pc.not_equal(y, ""))
-        answers = predictor.predict_terms(x.filter(complete), y.filter(complete))
-        answers = answers.take(
-            pc.if_else(complete, pc.subtract(pc.cumulative_sum(complete.cast("int64")), 1), None)
+        scratch = scratch_folder(dataset.sparkSession, None)
+        predictor = Predictor(self.trained, graphs=self.getOrDefault(self.graphs), scratch=scratch)
+        answers = with_answers(predictor, dataset, self.getOrDefault(self.xCol), self.getOrDefault(self.yCol))
+        ours = answers.columns[len(dataset.columns) :]
+        added = {role: answers[name] for role, name in zip(predictor.schema.names, ours, strict=True)}
+        if predictor.trained.is_binary or all(map(_is_number, predictor.trained.classes)):
+            added["prediction"] = added["prediction"].cast("double")
+        return answers.select(
+            *map(quoted, dataset.columns), *(added[role].alias(name) for role, name in names.items())
         )
-        prediction = answers["prediction"].cast(pa.float64() if numeric else pa.string())
-        columns = [*batch.columns, prediction, answers["score"], answers["path"], answers["reason"]]
-        yield from pa.table(columns, names).to_batches()
 
 
 def _is_number(label: str) -> bool:

@@ -1,4 +1,4 @@
-"""`suggest-pairs`: the unlabelled pairs whose labels would teach a whitelist most.
+"""The unlabelled pairs whose labels would teach a whitelist most.
 
 A Bayesian logistic model over edge types, and over the sets of them that paths have, stands in for the
 whitelist. Each pick is the pair whose label would most shrink the doubt about all the other pairs. So
@@ -15,27 +15,21 @@ import pyarrow.compute as pc
 from scipy import sparse
 from scipy.special import expit
 
-from linker_spark.arrays import strings, to_numpy, whole
+from linker_spark.arrays import to_numpy, whole
 from linker_spark.errors import LinkerError
 from linker_spark.evidence.paths import Evidence, distinct, first_of_each_pair, pair_keys
-from linker_spark.evidence.sources import Sources, default_sources, open_sources
+from linker_spark.evidence.sources import Sources
 from linker_spark.evidence.wording import readable_paths
 from linker_spark.graph.dictionary import hash_prefixes
-from linker_spark.graph.store import Graph
-from linker_spark.inference.predictor import beside
-from linker_spark.io.outputs import write_output
-from linker_spark.io.storage import Place
-from linker_spark.io.tables import write_delimited
 from linker_spark.models.base import BINARY
 from linker_spark.models.training import class_numbers
-from linker_spark.pairs.files import PairFile, read_pairs
+from linker_spark.pairs.files import PairFile
 from linker_spark.search.settings import Found
 
-SUGGESTIONS = "suggestions"
-MOST_SUGGESTIONS = 10_000
-_MOST_CANDIDATES = 50_000
+MAX_SUGGESTIONS = 10_000
+MAX_CANDIDATES = 50_000
 _PATHS_A_PAIR = 100  # in each resource, on average at most
-_MOST_FEATURES = 1000
+_MAX_FEATURES = 1000
 _PRIOR_VARIANCE = 2.0
 _FADING = 0.75  # with each step of a path
 _NEWTON_STEPS = 10
@@ -43,50 +37,19 @@ _BLOCK_ROWS = 2000
 
 
 class NothingToLabelError(LinkerError):
-    pass
-
-
-def suggest_to_folder(
-    pairs: Place,
-    output: Place,
-    *,
-    count: int,
-    labelled: Sequence[Place] = (),
-    paths: Sequence[Place] = (),
-    graphs: Sequence[Place | Graph] = (),
-    seed: int = 0,
-    overwrite: bool = False,
-) -> int:
-    """Writes `suggestions.tsv`: the chosen rows, an empty label, and a path. Returns how many."""
-    pool, known = read_pairs(pairs), [read_pairs(place, labelled=True) for place in labelled]
-    settings = {"count": count, "seed": seed}
-    with write_output(
-        output, SUGGESTIONS, inputs={"pairs": str(pairs)}, settings=settings, overwrite=overwrite
-    ) as out:
-        given = paths or graphs
-        sources = (
-            open_sources(paths=paths, graphs=graphs, scratch=out.scratch)
-            if given
-            else default_sources(out.scratch)
-        )
-        rows, shown = suggest(pool, known, sources, count, seed)
-        terms = pool.rows.select(list(dict.fromkeys(pool.term_columns))).take(rows)
-        added = pa.table({"label": strings([""] * len(rows)), "path": shown})
-        write_delimited(beside(terms, added), out.folder / f"{SUGGESTIONS}.tsv")
-        out.counts["rows"] = len(rows)
-    return len(rows)
+    """No pair is left that would teach anything."""
 
 
 def suggest(
     pool: PairFile, labelled: Sequence[PairFile], sources: Sources, count: int, seed: int = 0
 ) -> tuple[np.ndarray, pa.Array]:
     """Rows of the pool, the most useful first, and a shortest path of each. Its labels are not read."""
-    if not 1 <= count <= MOST_SUGGESTIONS:
-        raise LinkerError(f"--count must be from 1 to {MOST_SUGGESTIONS:,}, not {count}.")
+    if not 1 <= count <= MAX_SUGGESTIONS:
+        raise LinkerError(f"--count must be from 1 to {MAX_SUGGESTIONS:,}, not {count}.")
     if seed < 0:
         raise LinkerError(f"--seed must not be negative, and is {seed}.")
     labels = np.concatenate([np.zeros(0, int), *(class_numbers(file, BINARY) for file in labelled)])
-    sample = np.random.default_rng(seed).permutation(len(pool))[:_MOST_CANDIDATES]
+    sample = np.random.default_rng(seed).permutation(len(pool))[:MAX_CANDIDATES]
     files = [*labelled, pool.take(sample)]
     pairs, pair_of_row = distinct(*(pa.concat_arrays([getattr(f, end) for f in files]) for end in "xy"))
     evidence = Evidence(pairs, sources).thinned(_sample_paths)
@@ -136,7 +99,7 @@ def _describe(evidence: Evidence) -> tuple[sparse.csr_array, np.ndarray]:
     features.data = np.minimum(features.data, 1)
     nearest = np.zeros(len(evidence))
     np.maximum.at(nearest, pair, strength)
-    commonest = np.argsort(-features.sum(axis=0), kind="stable")[:_MOST_FEATURES]
+    commonest = np.argsort(-features.sum(axis=0), kind="stable")[:_MAX_FEATURES]
     constant = np.column_stack([np.ones(len(evidence)), nearest])
     return sparse.csr_array(sparse.hstack([features[:, commonest], constant])), 4 * (nearest - 1)
 

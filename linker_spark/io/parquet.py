@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location
 
-_ROWS_PER_PIECE = 500_000
 _BATCH_ROWS = 1 << 16
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -41,10 +40,12 @@ class RowGroups:
         return pa.repeat(pa.scalar(self.partition.get(name), pa.string()), len(batch))
 
 
-def row_groups(place: Location) -> list[RowGroups]:
+def row_groups(place: Location, piece_rows: int = 500_000) -> list[RowGroups]:
     """The pieces in order. Only the files' footers are read."""
     files = [file for file in place.files() if file.size()]
     partitions = [_partition(file.path.removeprefix(place.path)) for file in files]
+    if not files:
+        return []
     try:
         footers = [pq.read_metadata(file.path, filesystem=file.filesystem) for file in files]
         schemas = [footer.schema.to_arrow_schema().remove_metadata() for footer in footers]
@@ -61,7 +62,7 @@ def row_groups(place: Location) -> list[RowGroups]:
         for group in range(footer.num_row_groups):
             groups.append(group)
             rows += footer.row_group(group).num_rows
-            if rows >= _ROWS_PER_PIECE or group == footer.num_row_groups - 1:
+            if rows >= piece_rows or group == footer.num_row_groups - 1:
                 pieces.append(RowGroups(file, groups, start, rows, schema, partition))
                 groups, start, rows = [], start + rows, 0
     return [piece for piece in pieces if piece.rows]

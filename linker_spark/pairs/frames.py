@@ -1,9 +1,9 @@
 """What the Python interfaces need around a caller's DataFrame: its pairs, and a place to work."""
 
+import atexit
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,7 @@ from linker_spark.pairs.columns import Roles
 from linker_spark.pairs.files import PairFile, from_table, normalise_repeated, pair_file
 from linker_spark.pairs.labels import stray_label
 from linker_spark.pairs.rows import PARSED, PairRows, parsed
-from linker_spark.runtime.dataframes import configured
-from linker_spark.runtime.on_spark import SparkRows
+from linker_spark.runtime.on_spark import SparkRows, quoted
 from linker_spark.runtime.spark import runs_locally
 
 SOURCE = "the DataFrame"
@@ -29,32 +28,20 @@ def text_columns(rows: DataFrame, **columns: str) -> DataFrame:
     for name in columns.values():
         if name not in rows.columns:
             raise LinkerError(f"The DataFrame has no column '{name}'; it has {', '.join(rows.columns)}.")
-    return rows.select(*(rows[f"`{name}`"].cast("string").alias(role) for role, name in columns.items()))
+    return rows.select(*(rows[quoted(name)].cast("string").alias(role) for role, name in columns.items()))
 
 
-def collect_text(rows: DataFrame) -> pa.Table:
-    with configured(rows.sparkSession, {"spark.sql.execution.arrow.pyspark.enabled": "true"}):
-        collected = rows.limit(MOST_ROWS + 1).toPandas()
-    if len(collected) > MOST_ROWS:
-        raise LinkerError(f"The DataFrame has over {MOST_ROWS:,} pairs. Split it.")
-    schema = pa.schema((name, pa.string()) for name in rows.columns)
-    return pa.Table.from_pandas(collected, schema, preserve_index=False)
+def scratch_folder(spark: SparkSession, shared: Place | None) -> Location | None:
+    """A folder that executors can reach; none on a cluster unless one is given.
 
-
-def labelled_pairs(rows: DataFrame, x: str, y: str, label: str) -> PairFile:
-    return from_table(collect_text(text_columns(rows, x=x, y=y, label=label)), labelled=True, source=SOURCE)
-
-
-@contextmanager
-def scratch_folder(spark: SparkSession, shared: Place | None) -> Iterator[Location | None]:
-    """A folder that executors can reach, removed afterwards; none on a cluster unless one is given."""
+    It lasts until Python exits, since a DataFrame may read it at any time.
+    """
     shared = shared or (tempfile.gettempdir() if runs_locally(spark) else None)
-    scratch = locate(shared) / f"linker-{uuid.uuid4().hex}" if shared else None
-    try:
-        yield scratch
-    finally:
-        if scratch:
-            scratch.delete()
+    if not shared:
+        return None
+    scratch = locate(shared) / f"linker-{uuid.uuid4().hex}"
+    atexit.register(scratch.delete)
+    return scratch
 
 
 def frame_pair_rows(

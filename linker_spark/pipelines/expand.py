@@ -1,16 +1,15 @@
-"""The `expand` job: a chunk of terms for each task, and one output folder."""
+"""`expand`: a whitelist and terms in, every pair that it infers for them out."""
 
-import shutil
+import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from linker_spark.arrays import strings, whole
 from linker_spark.errors import LinkerError
 from linker_spark.evidence.sources import Sources
-from linker_spark.graph.store import Graph
 from linker_spark.inference.expansion import FORMATS
 from linker_spark.inference.expansion.expander import INFERRED, Expander
 from linker_spark.inference.expansion.synonyms import synonym_lines
@@ -18,133 +17,115 @@ from linker_spark.inference.predictor import Predictor
 from linker_spark.io.outputs import write_output
 from linker_spark.io.storage import Location, Place
 from linker_spark.io.tables import write_delimited
+from linker_spark.io.term_files import read_terms
 from linker_spark.log import log
-from linker_spark.models.trained import TrainedModel
-from linker_spark.models.whitelist.model import Whitelist
-from linker_spark.pairs.files import TRUE
-from linker_spark.runtime.progress import Progress
-from linker_spark.runtime.spark import run_tasks
+from linker_spark.models.trained import TrainedModel, load_model
+from linker_spark.pairs.sampling import draw_pairs
+from linker_spark.pipelines.files import TEXT, places_read, write_tsv
+from linker_spark.runtime.engine import Rows, choose_engine
+from linker_spark.search.dispatch import reachable_graph
 from linker_spark.terms import normalise_queries
 
 EXPANSION = "expansion"
 _FLAT_COLUMNS = ["x", "y", "resource", "path"]
-_PAIRS_PER_TASK = 300_000
-_MOST_TASKS_IN_PLACE = 3
-_TASKS_PER_REPORT = 256
-
-
-@dataclass(frozen=True)
-class _Task:
-    expander: Expander
-    formats: Collection[str]
-    sample: int
-    seed: int
-    folder: Location
-    scratch: Location
+_TERM = pa.schema({"term": pa.string()})
+_PAIRS_PER_BATCH = 100_000
+_SECONDS_PER_PAIR = 1e-5
+_BYTES_PER_SYNONYM = 100
 
 
 def expand(
     model: Place | TrainedModel,
     output: Place,
     *,
-    graphs: Sequence[Place | Graph] = (),
     terms: Sequence[str] | None = None,
+    terms_file: Place | None = None,
     side: str = "x",
     formats: Collection[str] = FORMATS,
     sample: int = 0,
     seed: int = 0,
     overwrite: bool = False,
+    **sources: Any,
 ) -> int:
-    """Lists the pairs whose `side` is one of the `terms`, or any term. Returns their number."""
+    """Lists the pairs whose `side` is one of the terms, or any term, and returns their number.
+
+    `sources` are `graphs`, `match` and `overrides`, as for `Predictor`.
+    """
     if min(sample, seed) < 0:
         raise LinkerError("--sample and --seed must not be negative.")
-    expander, progress = _expander(Predictor(model, graphs=graphs), side), Progress()
-    inputs = {resource.name: resource.fingerprint for resource in expander.sources.resources}
-    settings = {"side": side, "match": expander.matcher.match, "sample": sample, "seed": seed}
-    with write_output(output, EXPANSION, inputs=inputs, settings=settings, overwrite=overwrite) as out:
-        chunks = list(enumerate(_chunks(expander, terms, np.random.default_rng(seed))))
-        work = partial(_expand_chunk, _Task(expander, formats, sample, seed, out.folder, out.scratch))
-        counts: list[int] = []
-        for first in range(0, len(chunks), _TASKS_PER_REPORT):
-            batch = chunks[first : first + _TASKS_PER_REPORT]
-            counts += run_tasks(work, batch, in_place=len(chunks) <= _MOST_TASKS_IN_PLACE)
-            done = sum(len(given) for _, given in chunks[: len(counts)])
-            progress.report(f"{done:,} terms expanded into {sum(counts):,} pairs")
-        for format, name in (("tsv", "pairs.tsv"), ("synonyms", "synonyms.txt")):
-            if format in formats:
-                _concatenate((out.scratch / format).files(), out.folder / name)
-        if sample:
-            drawn = _lowest_draws((out.scratch / "sample").read_table(_with_draw(INFERRED)), sample)
-            unjudged = pa.nulls(len(drawn), pa.string())
-            write_delimited(
-                drawn.select(_FLAT_COLUMNS).add_column(2, "label", unjudged), out.folder / "sample.tsv"
-            )
-        out.counts |= {"terms": done, "pairs": sum(counts)}
-    return sum(counts)
-
-
-def _expander(predictor: Predictor, side: str) -> Expander:
-    trained, sources = predictor.trained, predictor.sources
-    if not isinstance(trained.model, Whitelist):
+    if terms_file:
+        terms = [*(terms or ()), *read_terms(terms_file).to_pylist()]
+    trained = load_model(model)
+    predictor = Predictor(trained, **sources)
+    if not (matcher := predictor.matcher):
         raise LinkerError(f"Only a whitelist can be expanded, and this is a {trained.model.method} model.")
+    with write_output(
+        output,
+        EXPANSION,
+        inputs={resource.name: resource.fingerprint for resource in predictor.sources.resources},
+        settings={"side": side, "match": matcher.match, "sample": sample, "seed": seed},
+        overwrite=overwrite,
+        reads=[terms_file, *places_read(model, trained, sources)],
+    ) as out:
+        predictor = predictor.reading(_graphs_alone(predictor.sources, out.scratch).for_tasks())
+        expander = Expander(matcher, predictor.sources, predictor.overrides, "xy".index(side))
+        inferred, term_count = _infer(expander, terms, out.scratch)
+        pairs = inferred.written((out.folder if "parquet" in formats else out.scratch) / "pairs")
+        count = pairs.select("resource").count()
+        if "tsv" in formats:
+            in_parts = count > pairs.engine.max_rows_in_one_file
+            write_tsv(pairs.select(*_FLAT_COLUMNS), out.folder / "pairs.tsv", in_parts=in_parts)
+        if "synonyms" in formats:
+            _write_synonyms(pairs, side, out.folder / "synonyms.txt")
+        if sample:
+            drawn = draw_pairs(pairs.select(*_FLAT_COLUMNS), ("x", "y"), sample, seed)
+            write_delimited(
+                drawn.add_column(2, "label", pa.nulls(len(drawn), pa.string())), out.folder / "sample.tsv"
+            )
+        out.counts |= {"terms": term_count, "pairs": count}
+    return count
+
+
+def _graphs_alone(sources: Sources, scratch: Location) -> Sources:
     if not sources.graph_names:
         raise LinkerError("expand walks graphs, and this model knows only text. Use predict.")
     if corpora := sorted(sources.by_name.keys() - sources.graph_names):
         log.warning(
             "Pairs that only %s supports are not listed, since text cannot be walked.", ", ".join(corpora)
         )
-    graphs = Sources([sources.by_name[name] for name in sources.graph_names])
-    overrides = {pair: label == TRUE for pair, label in trained.overrides.items()}
-    return Expander(trained.model.matcher, graphs, overrides, "xy".index(side))
+    return Sources([sources.by_name[name] for name in sources.graph_names], scratch)
 
 
-def _chunks(expander: Expander, terms: Sequence[str] | None, rng: np.random.Generator) -> list[pa.Array]:
-    """At least one chunk, of about one task's work each."""
-    known, reach = [], 1.0
-    for name in expander.sources.graph_names:
-        nodes = (expander.sources.graph(name).folder / "nodes").read_table(pa.schema({"term": pa.string()}))
-        known.append(nodes["term"].drop_null().unique().sort())
-        reach += expander.typical_reach(name, known[-1], rng)
+def _infer(expander: Expander, terms: Sequence[str] | None, scratch: Location) -> tuple[Rows, int]:
+    """The pairs in order of their given terms, and the number of those."""
+    names, rng = expander.sources.graph_names, np.random.default_rng(0)
+    reach = 1 + sum(expander.typical_reach(name, rng) for name in names)
     if terms is None:
-        known.append(pa.array([pair[expander.side] for pair in expander.overrides], pa.string()))
+        graphs = list(map(expander.sources.graph, names))
+        named = strings([pair[expander.side] for pair in expander.overrides.fixed])
     else:
-        known = [normalise_queries(pa.array(terms, pa.string()))]
-        if unknown := expander.unknown(known[0]):
+        graphs, named = [], normalise_queries(strings(terms))
+        if unknown := expander.unknown(named):
             log.warning("No graph has %d of the terms, such as '%s'.", len(unknown), unknown[0])
-    given = pa.chunked_array(known).unique().sort()
-    size = max(1, int(_PAIRS_PER_TASK / reach))
-    return [given.take(rows) for rows in np.split(np.arange(len(given)), range(size, len(given), size))]
+    pairs = reach * (len(named) + sum(graph.manifest["counts"]["nodes"] / 2 for graph in graphs))
+    engine = choose_engine(pairs * _SECONDS_PER_PAIR, bytes_held=pairs * _BYTES_PER_SYNONYM)
+    given = engine.rows(pa.Table.from_arrays([named], schema=_TERM))
+    for graph in graphs:
+        nodes = engine.read_parquet(reachable_graph(graph, scratch).folder / "nodes", _TERM)
+        given = given.union(nodes.map(lambda batch: batch.drop_null(), _TERM))
+    given = given.aggregate(["term"]).kept(scratch / "terms")
+    count, size = given.count(), math.ceil(_PAIRS_PER_BATCH / reach)
+    given = given.sort("term").spread("term", count // size + 1, scratch / "spread")
+    inferred = given.map(lambda batch: expander.infer(whole(batch["term"])), INFERRED, size)
+    return inferred.reporting("expanding"), count
 
 
-def _expand_chunk(task: _Task, chunk: tuple[int, pa.Array]) -> int:
-    number, given = chunk
-    name, side = f"part-{number:06}", task.expander.side
-    pairs = pa.concat_tables(task.expander.infer(given))
-    if "parquet" in task.formats:
-        (task.folder / "pairs" / f"{name}.parquet").write_table(pairs)
-    if "tsv" in task.formats:
-        write_delimited(pairs.select(_FLAT_COLUMNS), task.scratch / "tsv" / name, with_header=number == 0)
-    if "synonyms" in task.formats:
-        (task.scratch / "synonyms" / name).write_text(synonym_lines(pairs[side], pairs[1 - side]))
-    if task.sample:
-        draws = pa.array(np.random.default_rng([task.seed, number]).random(len(pairs)))
-        (task.scratch / "sample" / name).write_table(
-            _lowest_draws(pairs.append_column("draw", draws), task.sample)
-        )
-    return len(pairs)
+def _write_synonyms(pairs: Rows, side: str, file: Location) -> None:
+    """One file at any size, since that is what a search engine loads."""
+    other = "y" if side == "x" else "x"
 
+    def rules(batch: pa.Table) -> pa.Table:
+        ordered = batch.sort_by(other)
+        return pa.Table.from_arrays([synonym_lines(ordered[side], ordered[other])], schema=TEXT)
 
-def _with_draw(schema: pa.Schema) -> pa.Schema:
-    return schema.append(pa.field("draw", pa.float64()))
-
-
-def _lowest_draws(pairs: pa.Table, count: int) -> pa.Table:
-    return pairs.take(np.argsort(pairs["draw"].to_numpy())[:count])
-
-
-def _concatenate(parts: list[Location], file: Location) -> None:
-    with file.create() as target:
-        for part in parts:
-            with part.open() as source:
-                shutil.copyfileobj(source, target, 1 << 24)
-            part.delete()
+    pairs.select("x", "y").map_groups([side], rules, TEXT).sort("text").write_text(file, in_parts=False)

@@ -5,13 +5,16 @@ from typing import Any
 import pyarrow as pa
 
 from linker_spark.inference.predictor import Predictor
+from linker_spark.inference.transform import answered, user_columns
 from linker_spark.io.outputs import write_output
 from linker_spark.io.storage import Location, Place
-from linker_spark.io.tables import write_delimited
 from linker_spark.models.trained import TrainedModel, load_model
-from linker_spark.pairs.files import read_pairs
+from linker_spark.pairs.rows import PARSED, PairRows, read_pair_rows
+from linker_spark.pipelines.files import places_read, write_tsv
+from linker_spark.runtime.engine import Rows
 
 PREDICTIONS = "predictions"
+_TALLY = pa.schema({"prediction": pa.string(), "rows": pa.int64()})
 
 
 def predict(
@@ -23,22 +26,41 @@ def predict(
     overwrite: bool = False,
     **sources: Any,
 ) -> dict[str, int]:
-    """`sources` are `Predictor`'s keywords. Returns the number of rows of each predicted class."""
-    trained, file = load_model(model), read_pairs(pairs)
-    inputs, settings = {"pairs": str(pairs)}, {"method": trained.model.method}
-    with write_output(output, PREDICTIONS, inputs=inputs, settings=settings, overwrite=overwrite) as out:
-        table = Predictor(trained, scratch=out.scratch, **sources).predict(file, context_column)
-        write_predictions(table, file.rows.num_columns, out.folder)
-        tally = table[file.rows.num_columns].cast(pa.string()).value_counts().to_pylist()
-        counts = dict(sorted((entry["values"], entry["counts"]) for entry in tally))
-        out.counts |= {"rows": len(table), "predicted": counts}
+    """Writes the answers, and returns the number of rows of each class. `sources` are `Predictor`'s."""
+    trained, rows = load_model(model), read_pair_rows(pairs)
+    with write_output(
+        output,
+        PREDICTIONS,
+        inputs={"pairs": str(pairs)},
+        settings={"method": trained.model.method},
+        overwrite=overwrite,
+        reads=[pairs, *places_read(model, trained, sources)],
+    ) as out:
+        predictor = Predictor(trained, scratch=out.scratch, **sources)
+        answers = answered(predictor, rows, context_column=context_column, in_order=True)
+        counts = write_predictions(answers, rows, out.folder)
+        out.counts |= {"rows": sum(counts.values()), "predicted": counts}
     return counts
 
 
-def write_predictions(table: pa.Table, own_columns: int, folder: Location) -> None:
+def write_predictions(answers: Rows, pairs: PairRows, folder: Location) -> dict[str, int]:
     """Parquet has every column. The TSV leaves out `steps` and `via`, which `path` spells out."""
-    (folder / f"{PREDICTIONS}.parquet").write_table(table)
+    in_parts = pairs.size > answers.engine.max_rows_in_one_file
+    own = len(pairs.rows.schema) - len(PARSED)
+    written = user_columns(answers).written(folder / f"{PREDICTIONS}.parquet", in_parts=in_parts)
     flat = [
-        i for i, column in enumerate(table.schema) if i < own_columns or not pa.types.is_list(column.type)
+        column.name
+        for number, column in enumerate(written.schema)
+        if number < own or not pa.types.is_list(column.type)
     ]
-    write_delimited(table.select(flat), folder / f"{PREDICTIONS}.tsv")
+    write_tsv(written.select(*flat), folder / f"{PREDICTIONS}.tsv", in_parts=in_parts)
+    tally = written.select(written.schema.names[own]).map(_count_classes, _TALLY)
+    totals = tally.aggregate(["prediction"], rows="sum").collect().to_pydict()
+    return dict(sorted(zip(*totals.values(), strict=True)))
+
+
+def _count_classes(batch: pa.Table) -> pa.Table:
+    counts = batch[0].value_counts()
+    return pa.Table.from_arrays(
+        [counts.field("values").cast(pa.string()), counts.field("counts")], schema=_TALLY
+    )

@@ -1,6 +1,8 @@
 """`run`: `extract-paths`, `train` and `evaluate` in one go."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from linker_spark.evaluation import curves as curve
@@ -12,18 +14,20 @@ from linker_spark.io.storage import Place
 from linker_spark.models.registry import DEFAULT_METHOD, find_method, resolve_options
 from linker_spark.models.trained import MODEL, TrainedModel
 from linker_spark.pairs.datasets import Dataset
-from linker_spark.pairs.files import distinct_pairs
-from linker_spark.pipelines.evaluate import EVALUATION, evaluate_to_folder
+from linker_spark.pairs.files import PairFile
+from linker_spark.pairs.rows import PairRows
+from linker_spark.pipelines.evaluate import EVALUATION, evaluate
 from linker_spark.pipelines.extract_paths import extract_paths
-from linker_spark.pipelines.train import train
+from linker_spark.pipelines.train import places_read, train
+from linker_spark.runtime.engine import Rows
 from linker_spark.search.choice import AUTO
 from linker_spark.search.settings import SearchSettings
-from linker_spark.search.stored import PATHS, pairs_fingerprint
+from linker_spark.search.stored import PATHS, count_and_fingerprint
 
 RUN = "run"
 
 _RUN_BETA2S = (0.01, 0.05, 0.25, 0.5, 1, 2)
-_MOST_ROWS_TO_SWEEP = 50_000
+_MAX_ROWS_TO_SWEEP = 50_000
 
 
 def run(
@@ -42,36 +46,61 @@ def run(
 ) -> tuple[TrainedModel, dict[str, Any] | None]:
     """Writes `paths`, `model` and, if the dataset has a test split, `evaluation`. Returns its metrics too.
 
-    An interrupted run resumes its search.
+    A search that was finished or begun is kept for the next run, whatever that one's training flags.
     """
     resolve_options(find_method(method), options)  # a wrong flag should not wait for the search
-    pairs = distinct_pairs(filter(None, (dataset.train, dataset.val, dataset.test)))
+    splits = [_as_rows(split) for split in (dataset.train, dataset.val, dataset.test) if split is not None]
+    pairs = _all_terms(splits)
     opened, search = [open_graph(graph) for graph in graphs or [BUNDLED_WORDNET]], search or SearchSettings()
-    inputs = {"graphs": [[g.name, g.fingerprint] for g in opened], "pairs": pairs_fingerprint(pairs)}
+    inputs = {"graphs": [[g.name, g.fingerprint] for g in opened], "pairs": count_and_fingerprint(pairs)[1]}
     settings = {"max_length": search.max_length, "exact_terms": search.exact_terms, "strategy": strategy}
     with write_output(
-        output, RUN, inputs=inputs, settings=settings, overwrite=overwrite, resumable=True
+        output,
+        RUN,
+        inputs=inputs,
+        settings=settings,
+        overwrite=overwrite,
+        resumable=True,
+        reads=[*places_read(dataset, [], opened, options), overrides],
+        reuse=[PATHS],
     ) as out:
-        paths = [out.folder / PATHS]
+        paths = [out.stage(PATHS)]
         if not (paths[0] / MANIFEST).exists():
             extract_paths(opened, pairs, paths[0], settings=search, strategy=strategy)
-        options |= {"method": method, "seed": seed, "overrides": overrides}
+        options |= {"method": method, "seed": seed, "overrides": overrides, "strategy": strategy}
         trained = train(paths, dataset, out.folder / MODEL, overwrite=True, **options)
         if dataset.test is None:
             return trained, None
-        curves = _other_trade_offs(trained, dataset, open_sources(paths=paths, scratch=out.scratch))
-        folder = out.folder / EVALUATION
-        return trained, evaluate_to_folder(
-            trained, dataset.test, folder, title=title, curves=curves, overwrite=True, paths=paths
+        sources = open_sources(paths=paths, scratch=out.scratch, strategy=strategy)
+        metrics = evaluate(
+            trained,
+            splits[-1],
+            out.folder / EVALUATION,
+            title=title,
+            curves=_other_trade_offs(trained, dataset, splits[0].size, sources),
+            overwrite=True,
+            paths=paths,
+            strategy=strategy,
         )
+    return trained, metrics
 
 
-def _other_trade_offs(trained: TrainedModel, dataset: Dataset, sources: Sources) -> Curves:
+def _as_rows(split: PairFile | PairRows) -> PairRows:
+    return split if isinstance(split, PairRows) else PairRows.of(split)
+
+
+def _all_terms(splits: list[PairRows]) -> Rows:
+    engine = max(splits, key=lambda split: split.size).rows.engine
+    terms = (replace(split, engine=engine).terms.select("x", "y") for split in splits)
+    return reduce(lambda first, second: first.union(second), terms)
+
+
+def _other_trade_offs(trained: TrainedModel, dataset: Dataset, rows: int, sources: Sources) -> Curves:
     """A short sweep around a whitelist, which has no threshold to move, where that is quick."""
-    rows, training = len(dataset.train), trained.training
+    training = trained.training
     if (
         trained.model.method != DEFAULT_METHOD
-        or rows > _MOST_ROWS_TO_SWEEP
+        or rows > _MAX_ROWS_TO_SWEEP
         or not sources.searches_quickly(rows)
     ):
         return {}

@@ -6,10 +6,13 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
+from linker_spark.arrays import from_numpy
+from linker_spark.io.parquet import row_groups
 from linker_spark.io.storage import Location
 from linker_spark.runtime.spark import local_cores
 
@@ -18,6 +21,8 @@ Result = TypeVar("Result")
 
 # A stage whose output is much larger than its input yields it in pieces.
 Stage = Callable[[pa.Table], pa.Table | Iterable[pa.Table]]
+
+_SIZE = pa.schema({"rows": pa.int64()})
 
 SPARK_START_SECONDS = 10
 # Past this, Spark's start hardly shows, and its spilling and retries begin to matter.
@@ -62,8 +67,16 @@ class Rows(ABC):
         """Spark computes the rows twice to sort them, so keep dear ones first."""
 
     @abstractmethod
+    def spread(self, by: str, tasks: int, folder: Location) -> "Rows":
+        """Rows that are in order of a column, cut anew so that every core gets a share. See `kept`."""
+
+    @abstractmethod
+    def reporting(self, doing: str) -> "Rows":
+        """The same rows. While they are computed, the user is told now and then how many are done."""
+
+    @abstractmethod
     def write_parquet(self, place: Location, *, in_parts: bool) -> None:
-        """Writes the rows in order, as one file, or on Spark and if allowed as a folder of parts."""
+        """Writes the rows in order, as one file or as a folder of parts."""
 
     @abstractmethod
     def write_text(self, place: Location, *, in_parts: bool, header: str = "") -> None:
@@ -73,9 +86,29 @@ class Rows(ABC):
     def collect(self) -> pa.Table:
         """For counts and samples. Rows that grow with the input never come to the driver."""
 
+    def count(self) -> int:
+        """How many rows there are."""
+        sizes = self.map(
+            lambda batch: pa.Table.from_arrays([from_numpy(np.array([len(batch)]))], schema=_SIZE), _SIZE
+        )
+        return sum(sizes.collect()[0].to_pylist())
+
+    def written(self, place: Location, *, in_parts: bool = True) -> "Rows":
+        """Writes Parquet, and returns its rows. Unlike `kept` ones, they stay in order and out of memory."""
+        self.write_parquet(place, in_parts=in_parts)
+        schema = self.schema
+        return self.engine.generate(
+            lambda groups: (table.cast(schema) for table in groups.read()),
+            row_groups(place, self.engine.rows_per_task),
+            schema,
+        )
+
 
 class Engine(ABC):
     """Where rows come from."""
+
+    max_rows_in_one_file: ClassVar[float]  # past this, one writer would keep the others waiting
+    rows_per_task: ClassVar[int]  # of a file that can be cut anywhere
 
     @abstractmethod
     def rows(self, table: pa.Table) -> Rows:

@@ -1,23 +1,32 @@
 """The engine with no JVM: batches stream through a pool of threads."""
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from linker_spark.arrays import from_numpy, split_by, to_numpy, whole
 from linker_spark.io.storage import Location
 from linker_spark.runtime.engine import Engine, Item, Result, Rows, Stage, recut, tables_of
+from linker_spark.runtime.progress import Progress
 
 _BATCH_ROWS = 1 << 16
+_SECONDS_BETWEEN_REPORTS = 10
 
 
 @dataclass(frozen=True)
 class InPlace(Engine):
+    max_rows_in_one_file = math.inf
+    rows_per_task = _BATCH_ROWS
+
     threads: int = 1
 
     def rows(self, table: pa.Table) -> Rows:
@@ -69,7 +78,15 @@ class LocalRows(Rows):
         )
 
     def map_groups(self, keys: Sequence[str], stage: Stage, schema: pa.Schema) -> Rows:
-        return LocalRows(self.engine, self.schema, lambda: filter(len, [self.collect()])).map(stage, schema)
+        def grouped() -> Iterator[pa.Table]:
+            table = self.collect().combine_chunks()
+            count = len(table) // _BATCH_ROWS + 1
+            codes = (whole(table[key]).dictionary_encode(null_encoding="encode").indices for key in keys)
+            batch_of_row = sum((to_numpy(own) for own in codes), np.zeros(len(table), int)) % count
+            for rows in filter(len, split_by(batch_of_row, count, np.arange(len(table)))):
+                yield table.take(from_numpy(rows))
+
+        return LocalRows(self.engine, self.schema, grouped).map(stage, schema)
 
     def select(self, *columns: str) -> Rows:
         schema = pa.schema(map(self.schema.field, columns))
@@ -107,16 +124,32 @@ class LocalRows(Rows):
     def sort(self, by: str) -> Rows:
         return LocalRows(self.engine, self.schema, lambda: recut([self.collect().sort_by(by)], _BATCH_ROWS))
 
+    def spread(self, by: str, tasks: int, folder: Location) -> Rows:
+        return self
+
+    def reporting(self, doing: str) -> Rows:
+        def counted() -> Iterator[pa.Table]:
+            progress, done, reported = Progress(), 0, time.monotonic()
+            for table in self.batches():
+                done += len(table)
+                if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                    progress.report(f"{doing}: {done:,} rows")
+                    reported = time.monotonic()
+                yield table
+
+        return LocalRows(self.engine, self.schema, counted)
+
     def write_parquet(self, place: Location, *, in_parts: bool) -> None:
-        with place.create() as stream, pq.ParquetWriter(stream, self.schema, compression="zstd") as writer:
+        file = place / "part-00000.parquet" if in_parts else place
+        with file.create() as stream, pq.ParquetWriter(stream, self.schema, compression="zstd") as writer:
             for table in filter(len, self.batches()):
                 writer.write_table(table)
 
     def write_text(self, place: Location, *, in_parts: bool, header: str = "") -> None:
-        with place.create() as stream:
+        with (place / "part-00000.txt" if in_parts else place).create() as stream:
             stream.write(f"{header}\n".encode() if header else b"")
             for table in self.batches():
-                stream.writelines(f"{text}\n".encode() for text in table[0].to_pylist())
+                stream.write(b"\n".join([*table[0].cast(pa.binary()).to_pylist(), b""]))
 
     def collect(self) -> pa.Table:
         return pa.concat_tables(list(self.batches()) or [pa.Table.from_batches([], self.schema)])

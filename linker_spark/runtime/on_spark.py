@@ -1,6 +1,7 @@
 """The engine on Spark: rows are a DataFrame, and stages run in `mapInArrow`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -15,17 +16,23 @@ from linker_spark.arrays import strings, to_numpy
 from linker_spark.io.storage import Location
 from linker_spark.runtime.dataframes import written_out
 from linker_spark.runtime.engine import Engine, Item, Result, Rows, Stage, recut, tables_of
-from linker_spark.runtime.spark import get_spark, run_tasks, spark_schema
+from linker_spark.runtime.failures import plain_errors
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import get_spark, reporting, run_tasks, spark_schema
 
 # The batches of one partition in, and others out.
 _Step = Callable[[Iterable[pa.Table]], Iterable[pa.Table]]
 
-_GROUP = "_group"
+
+_GROUP, _ORDER = "_linker_group", "_linker_order"
 _ROWS_PER_TASK = 50_000
 
 
 class OnSpark(Engine):
     """Without a session of the caller's, it starts one on first use."""
+
+    max_rows_in_one_file = 1_000_000
+    rows_per_task = 500_000
 
     def __init__(self, session: SparkSession | None = None) -> None:
         self._session = session
@@ -68,6 +75,7 @@ class SparkRows(Rows):
     steps: tuple[_Step, ...] = ()
     # A caller's columns keep what Arrow cannot say of them, such as that a struct is an ML vector.
     own_fields: Mapping[tuple[str, pa.DataType], StructField] = field(default_factory=dict)
+    doing: str = ""
 
     @classmethod
     def of(cls, frame: DataFrame) -> "SparkRows":
@@ -107,6 +115,9 @@ class SparkRows(Rows):
 
     def union(self, other: Rows) -> "SparkRows":
         assert isinstance(other, SparkRows)
+        if other.steps:
+            nullable = {key: StructField(own.name, own.dataType) for key, own in self.own_fields.items()}
+            other = replace(other, own_fields=nullable)
         return self._with(self.frame.unionByName(other.frame))
 
     def aggregate(self, keys: Sequence[str], **functions: str) -> "SparkRows":
@@ -118,29 +129,58 @@ class SparkRows(Rows):
         return self._with(self.frame.orderBy(by).limit(count)).collect()
 
     def kept(self, folder: Location) -> "SparkRows":
-        return self._with(written_out(self.frame, folder))
+        with self._computing():
+            return self._with(written_out(self.frame, folder))
 
     def sort(self, by: str) -> "SparkRows":
         return self._with(self.frame.orderBy(by))
 
+    def spread(self, by: str, tasks: int, folder: Location) -> "SparkRows":
+        return self._with(self.kept(folder).frame.repartitionByRange(tasks, by).sortWithinPartitions(by))
+
+    def reporting(self, doing: str) -> "SparkRows":
+        return replace(self, doing=doing)
+
     def write_parquet(self, place: Location, *, in_parts: bool) -> None:
-        _write(self.frame if in_parts else self.frame.coalesce(1), "parquet", place, in_parts)
+        (self if in_parts else self._in_one_partition())._write("parquet", place, in_parts)
 
     def write_text(self, place: Location, *, in_parts: bool, header: str = "") -> None:
-        lines = self if in_parts else self._with(self.frame.coalesce(1))
+        lines = self if in_parts else self._in_one_partition()
         if header:
             lines = lines._then(
                 partial(_after, pa.Table.from_arrays([strings([header])], schema=self.schema))
             )
-        _write(lines.frame, "text", place, in_parts)
+        lines._write("text", place, in_parts)
         if not place.size():  # no task ran
             place.delete()
             place.write_text(f"{header}\n" if header else "")
 
     def collect(self) -> pa.Table:
-        if hasattr(self.frame, "toArrow"):  # Spark 4
-            return self.frame.toArrow().cast(self.schema)
-        return pa.Table.from_pylist([row.asDict(recursive=True) for row in self.frame.collect()], self.schema)
+        with self._computing():
+            if hasattr(self.frame, "toArrow"):  # Spark 4
+                return self.frame.toArrow().cast(self.schema)
+            rows = [row.asDict(recursive=True) for row in self.frame.collect()]
+        return pa.Table.from_pylist(rows, self.schema)
+
+    def _in_one_partition(self) -> "SparkRows":
+        """`coalesce(1)` would leave all the work to one task, and need not keep the order."""
+        numbered = self.frame.withColumn(_ORDER, F.monotonically_increasing_id())
+        return self._with(numbered.repartition(1).sortWithinPartitions(_ORDER).drop(_ORDER))
+
+    def _write(self, format: str, place: Location, in_parts: bool) -> None:
+        """Spark writes only folders, so a single file is its one part, moved."""
+        folder = place if in_parts else place.parent / f"_{place.name}"
+        with self._computing():
+            self.frame.write.format(format).save(folder.spark_uri)
+        if not in_parts:
+            for part in folder.files():
+                part.move_to(place)
+            folder.delete()
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
+        with plain_errors(), reporting(Progress(), self.doing) if self.doing else nullcontext():
+            yield
 
     def _with(self, frame: DataFrame) -> "SparkRows":
         return replace(self, source=frame, steps=())
@@ -186,13 +226,3 @@ def _whole_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         held.append(rows.slice(last))
     if held:
         yield pa.concat_tables(held)
-
-
-def _write(frame: DataFrame, format: str, place: Location, in_parts: bool) -> None:
-    """Spark writes only folders, so a single file is its one part, moved."""
-    folder = place if in_parts else place.parent / f"_{place.name}"
-    frame.write.format(format).save(folder.spark_uri)
-    if not in_parts:
-        for part in folder.files():
-            part.move_to(place)
-        folder.delete()

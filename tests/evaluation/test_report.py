@@ -21,7 +21,7 @@ def test_a_types_gain_and_errors_are_what_is_lost_without_it(zoo, tmp_path):
     truth = evaluation.examples.labels
     effects = {
         effect.edge_type: (len(effect.used), truth[effect.needed].tolist())
-        for effect in type_effects(evaluation, evaluation.predictor.trained.model)
+        for effect in type_effects(evaluation, evaluation.predictor.matcher)
     }
     assert effects["<-likes-"] == (3, [])  # the chain of kinds gets there too
     assert effects["-part->"] == (3, [0] * 3)

@@ -14,6 +14,7 @@ from linker_spark.inference.expansion.synonyms import synonym_lines
 from linker_spark.inference.predictor import Predictor
 from linker_spark.models.trained import load_model
 from linker_spark.pipelines import expand as job
+from linker_spark.runtime.on_spark import OnSpark
 from tests.search.small_graphs import random_facts, random_whitelist, with_crowds
 
 
@@ -59,7 +60,8 @@ def test_expand_lists_exactly_what_predict_accepts(tmp_path_factory, seed, match
 def test_spark_tasks_write_what_one_process_does(spark, tmp_path, monkeypatch):
     model, graphs, _ = random_case(tmp_path, 9, "listed")
     job.expand(model, tmp_path / "here", graphs=graphs)
-    monkeypatch.setattr(job, "_PAIRS_PER_TASK", 1)
+    monkeypatch.setattr(job, "_PAIRS_PER_BATCH", 1)
+    monkeypatch.setattr(job, "choose_engine", lambda *_, **__: OnSpark(spark))
     job.expand(model, tmp_path / "spark", graphs=graphs)
     assert len(list((tmp_path / "spark" / "pairs").iterdir())) > 3
     assert listed(tmp_path / "spark") == listed(tmp_path / "here")
@@ -100,4 +102,4 @@ def test_a_whitelist_that_joins_everything_is_refused(tmp_path, capsys):
     ],
 )
 def test_synonyms_are_escaped(x, y, line):
-    assert synonym_lines(pa.chunked_array([[x]]), pa.chunked_array([[y]])) == line
+    assert synonym_lines(pa.chunked_array([[x]]), pa.chunked_array([[y]])).to_pylist() == line.splitlines()

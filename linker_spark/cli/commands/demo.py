@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.evaluation.scoring import describe_metrics
+    from linker_spark.evaluation.metrics import describe_metrics
     from linker_spark.inference.predictor import Predictor
     from linker_spark.io.storage import locate
     from linker_spark.pairs.datasets import open_dataset

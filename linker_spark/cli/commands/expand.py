@@ -23,19 +23,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.io.term_files import read_terms
     from linker_spark.pipelines.expand import expand
 
-    terms = [*args.term, *read_terms(args.terms).to_pylist()] if args.terms else args.term or None
     pairs = expand(
-        model_flags.chosen_model(args),
+        args.model,
         args.output,
-        graphs=args.graph,
-        terms=terms,
+        terms=args.term or None,
+        terms_file=args.terms,
         side=args.side,
         formats=args.format or FORMATS,
         sample=args.sample,
         seed=args.seed,
         overwrite=args.overwrite,
+        **model_flags.predictor_keywords(args),
     )
     print(f"Wrote {pairs:,} pairs to {args.output}")

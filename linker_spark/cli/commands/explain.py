@@ -18,6 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from linker_spark.inference.predictor import Predictor
 
-    predictor = Predictor(model_flags.chosen_model(args), **model_flags.source_keywords(args))
+    predictor = Predictor(args.model, **model_flags.predictor_keywords(args))
     explanation = predictor.explain(args.x, args.y, args.context)
     print(json.dumps(explanation.to_dict(), ensure_ascii=False) if args.json else explanation)

@@ -11,20 +11,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--context-column", metavar="C", help="a name, or a number from 1: sentences that show the sense of x"
     )
+    flags.add_strategy(parser)
     flags.add_output(parser, "OUT")
 
 
 def run(args: Namespace) -> None:
     from linker_spark.pipelines.predict import predict
 
-    model, sources = model_flags.chosen_model(args), model_flags.source_keywords(args)
     counts = predict(
-        model,
+        args.model,
         args.pairs,
         args.output,
         context_column=args.context_column,
         overwrite=args.overwrite,
-        **sources,
+        **model_flags.predictor_keywords(args),
     )
     tally = ", ".join(f"{rows:,} {label}" for label, rows in counts.items())
     print(f"Wrote {sum(counts.values()):,} predictions to {args.output}: {tally}")

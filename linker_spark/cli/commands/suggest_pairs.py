@@ -20,9 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.inference.suggestion import suggest_to_folder
+    from linker_spark.pipelines.suggest_pairs import suggest_pairs
 
-    count = suggest_to_folder(
+    count = suggest_pairs(
         args.pairs,
         args.output,
         count=args.count,

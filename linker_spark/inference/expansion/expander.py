@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from linker_spark import steps
+from linker_spark.arrays import strings
 from linker_spark.errors import LinkerError
-from linker_spark.evidence.paths import Evidence, distinct, pair_keys
+from linker_spark.evidence.paths import Evidence, distinct
 from linker_spark.evidence.sources import Sources
 from linker_spark.evidence.wording import readable_paths
+from linker_spark.inference.overrides import Overrides
 from linker_spark.models.whitelist.matching import SHORTEST, Matcher
 from linker_spark.search.reach import reachable_terms
 from linker_spark.search.settings import SearchSettings
@@ -31,6 +32,7 @@ INFERRED = pa.schema(
     }
 )
 _PAIRS_AT_ONCE = 100_000
+_NODES_SAMPLED = 20_000
 _TERMS_SAMPLED = 200
 _LARGEST_TYPICAL_SHARE = 0.05
 _FEW_TERMS = 1000
@@ -38,16 +40,18 @@ _FEW_TERMS = 1000
 
 @dataclass(frozen=True)
 class Expander:
+    """A whitelist, ready to be walked from one side of its pairs."""
+
     matcher: Matcher
     sources: Sources
-    overrides: dict[tuple[str, str], bool]
+    overrides: Overrides
     side: int  # of the given terms: 0 for x, 1 for y
 
     def infer(self, given: pa.Array) -> Iterator[pa.Table]:
         """`INFERRED` rows, a table at a time. An overridden pair has no path."""
         proposed = self._proposed(given)
-        fixed = pa.table([[pair[end] for pair in self.overrides] for end in (0, 1)], proposed.schema)
-        proposed = proposed.filter(pc.invert(pc.is_in(pair_keys(proposed), pair_keys(fixed))))
+        fixed = self.overrides.classes(proposed)
+        forced, proposed = proposed.filter(fixed == 1), proposed.filter(fixed < 0)
         for start in range(0, len(proposed), _PAIRS_AT_ONCE):
             paths = self.matcher.witnesses(Evidence(proposed.slice(start, _PAIRS_AT_ONCE), self.sources))
             readable = readable_paths(paths, self.sources.type_names)
@@ -60,8 +64,6 @@ class Expander:
                 paths["via_names"],
             ]
             yield pa.table(columns, INFERRED)
-        forced = fixed.filter(pa.array(self.overrides.values(), pa.bool_()))
-        forced = forced.filter(pc.is_in(forced[self.side], given))
         yield pa.Table.from_pylist(forced.to_pylist(), INFERRED)
 
     def unknown(self, given: pa.Array) -> list[str]:
@@ -73,10 +75,15 @@ class Expander:
             known |= (np.diff(ends.offsets) > 0)[ends.pairs[:, 0]]
         return given.filter(~known).to_pylist()
 
-    def typical_reach(self, name: str, terms: pa.Array, rng: np.random.Generator) -> float:
+    def typical_reach(self, name: str, rng: np.random.Generator) -> float:
         """How many terms of the graph one of them leads to, on average. Refuses if that is most of them."""
-        sample = terms.take(rng.choice(len(terms), min(len(terms), _TERMS_SAMPLED), replace=False))
-        most, reached = max(_FEW_TERMS, _LARGEST_TYPICAL_SHARE * len(terms)), 0
+        index = self.sources.searcher(name).index
+        count = len(index.adjacency.offsets) - 1
+        nodes = rng.choice(count, min(count, _NODES_SAMPLED), replace=False)
+        drawn = nodes[index.are_terms(nodes)]
+        terms = round(len(drawn) / max(len(nodes), 1) * count)
+        sample = index.terms_of(drawn[:_TERMS_SAMPLED]).unique()
+        most, reached = max(_FEW_TERMS, _LARGEST_TYPICAL_SHARE * terms), 0
         for owners, _ in reachable_terms(
             self.sources.searcher(name), sample, self.side, self._settings(name)
         ):
@@ -84,7 +91,7 @@ class Expander:
             if reached > most * len(sample):
                 raise LinkerError(
                     f"This whitelist joins a typical term of {name} to over {most:,.0f} of its "
-                    f"{len(terms):,} terms, so it would list nearly every pair. It probably lists an edge "
+                    f"{terms:,} or so terms, so it would list nearly every pair. It probably lists an edge "
                     "type in both directions, or a term's edges in mid-path. Remove those lines."
                 )
         return reached / max(len(sample), 1)
@@ -96,6 +103,10 @@ class Expander:
             for owners, terms in reachable_terms(searcher, given, self.side, self._settings(name)):
                 own.append(given.take(owners))
                 others.append(terms)
+        if self.overrides.fixed:
+            partners = self.overrides.partners(given, self.side)
+            own.append(strings([term for term, _ in partners]))
+            others.append(strings([partner for _, partner in partners]))
         ends = pa.concat_arrays(own), pa.concat_arrays(others)
         return distinct(ends[self.side], ends[1 - self.side])[0]
 

@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linker_spark import schemas
-from linker_spark.arrays import from_numpy, scalar, strings, to_numpy, whole
+from linker_spark.arrays import first_rows, from_numpy, scalar, strings, take_or_null, to_numpy, whole
 from linker_spark.evidence.path_types import EdgeType, PathTypes, path_types
 from linker_spark.evidence.paths import Evidence, first_of_each_pair, pair_keys
-from linker_spark.evidence.sources import Sources
+from linker_spark.evidence.sources import Request, Sources
 from linker_spark.evidence.wording import readable_type
 from linker_spark.models.base import Verdicts
+from linker_spark.models.causes import Cause
 from linker_spark.search.layers import accepted_paths
 from linker_spark.search.settings import Found, SearchSettings
 from linker_spark.steps import split_step
@@ -22,10 +23,11 @@ LISTED = "listed"
 SHORTEST = "shortest"
 EVERY_RESOURCE = ""
 GENEROUS_LENGTH = 16
-BLOCKED = "blocked by"
-BLOCKER_SEPARATOR = " & "
-TOO_LONG = "too long"
-NONE_REQUIRED = "no required step"
+
+
+@dataclass(frozen=True)
+class CausedVerdicts(Verdicts):
+    causes: np.ndarray | None = None  # a `Cause` for each pair that has a reason
 
 
 def search_listed(
@@ -47,6 +49,8 @@ def accepted_in_layers(sources: Sources, name: str, layers: pa.Table, types: fro
 
 @dataclass(frozen=True)
 class Matcher:
+    """Applies a whitelist to pairs."""
+
     types: frozenset[EdgeType]
     match: str
     max_lengths: Mapping[str, int]
@@ -62,46 +66,75 @@ class Matcher:
             return _has_row(self._accepted(evidence)[0], len(evidence))
         accepted = np.zeros(len(evidence), bool)
         for name in sources.graph_names:  # spelling out the paths would take most of a single query's time
-            settings = _listed_settings(sources, name, self.types_in(name), self.max_length(name))
-            accepted |= sources.searcher(name).connects(evidence.pairs, settings)
+            accepted |= sources.searcher(name).connects(evidence.pairs, self._settings(sources, name))
         return accepted
+
+    def requests(self, sources: Sources) -> list[Request]:
+        """The searches that it makes besides the ordinary one."""
+        names = filter(self.types_in, sources.graph_names if self.match == LISTED else [])
+        return [Request.of(name, self._settings(sources, name)) for name in names]
 
     def witnesses(self, evidence: Evidence) -> pa.Table:
         """The shortest accepted path of each pair that has one."""
-        return _shortest(self._accepted(evidence)[0])
+        return _shortest(self._accepted(self._thinned(evidence))[0])
 
     def verdicts(self, evidence: Evidence) -> Verdicts:
+        """Each pair's label, with its witness, or else with the nearest path and what blocks that."""
+        evidence = self._thinned(evidence)
         accepted, statuses = self._accepted(evidence)
         labels = _has_row(accepted, len(evidence))
         rejected = np.flatnonzero(~labels)
-        # A detour through a required edge would explain nothing.
-        rest = evidence.take(rejected).unrestricted().thinned(self._least_blocked)
-        reasons: list[str | None] = [None] * len(evidence)
+        # A way round through a required edge would explain nothing.
+        rest = evidence.take(rejected).unrestricted().thinned(self.least_blocked)
         nearest = self._nearest(rest)
-        for pair, reason in zip(
-            rejected[to_numpy(nearest["pair"])], self._reasons(rest, nearest, evidence.sources), strict=True
-        ):
-            reasons[pair] = reason
+        reasons, causes = self._reasons(nearest, evidence.sources)
+        nearest = _renumbered(nearest, rejected)
+        rows = first_rows(to_numpy(nearest["pair"]), len(evidence))
         statuses = statuses.filter(from_numpy(labels[to_numpy(statuses["pair"])]))
-        return Verdicts(
+        return CausedVerdicts(
             labels.astype(int),
-            witnesses=pa.concat_tables(
-                [_shortest(accepted), _renumbered(nearest.drop_columns("row"), rejected)]
-            ),
-            reasons=reasons,
+            witnesses=pa.concat_tables([_shortest(accepted), nearest]),
+            reasons=take_or_null(reasons, rows),
             statuses=pa.concat_tables([statuses, _renumbered(rest.statuses, rejected)]),
+            causes=np.append(causes, Cause.SCORED_LOW)[rows],
         )
+
+    def least_blocked(self, found: Found) -> Found:
+        """Of a pair's paths in a resource, which may be thousands, the only one that an answer could show."""
+        paths = found.paths
+        keys = pc.binary_join_element_wise(paths["resource"], pair_keys(paths), scalar("\t"))
+        encoded = whole(keys).dictionary_encode()
+        if len(encoded.dictionary) == len(paths):
+            return found
+        types, group, rows = path_types(paths), to_numpy(encoded.indices), np.arange(len(paths))
+        rows = _lowest(group, rows, self._blocked_steps(types))
+        rows = _lowest(group, rows, types.lengths[rows])
+        alphabetical = np.argsort(np.argsort([edge_type for _, edge_type in types.vocabulary]))
+        starts = np.searchsorted(types.path, np.arange(len(paths)))
+        for position in range(types.lengths.max(initial=0)):
+            step = np.minimum(position, types.lengths[rows] - 1).clip(0)
+            rows = _lowest(group, rows, alphabetical[types.type[starts[rows] + step]])
+        return replace(found, paths=paths.take(from_numpy(rows)))
+
+    def _settings(self, sources: Sources, name: str) -> SearchSettings:
+        return _listed_settings(sources, name, self.types_in(name), self.max_length(name))
+
+    def _thinned(self, evidence: Evidence) -> Evidence:
+        reads_all_paths = self.match == SHORTEST or len(evidence.sources.graph_names) < len(
+            evidence.sources.by_name
+        )
+        return evidence.thinned(self.least_blocked) if reads_all_paths else evidence
+
+    def _blocked_steps(self, types: PathTypes) -> np.ndarray:
+        blocked = types.count(self._unlisted(types))
+        return blocked * ~types.synonymous if self.match == SHORTEST else blocked
 
     def _accepted(self, evidence: Evidence) -> tuple[pa.Table, pa.Table]:
         """Accepted paths, and the statuses of the searches behind them."""
         sources = evidence.sources
         if self.match == SHORTEST:
             return self._accepted_as_stored(evidence), evidence.statuses
-        searches = [
-            search_listed(sources, name, evidence.pairs, self.types_in(name), self.max_length(name))
-            for name in sources.graph_names
-            if self.types_in(name)
-        ]
+        searches = [sources.search(own.name, evidence.pairs, own.settings) for own in self.requests(sources)]
         paths, statuses = (
             [evidence.numbered(pa.concat_tables([pa.Table.from_batches([], schema), *tables]))]
             for schema, tables in (
@@ -115,10 +148,7 @@ class Matcher:
         return pa.concat_tables(paths), statuses[0]
 
     def _accepted_as_stored(self, evidence: Evidence) -> pa.Table:
-        passing = evidence.types.count(self._unlisted(evidence.types)) == 0
-        if self.match == SHORTEST:
-            passing |= evidence.types.synonymous
-        accepted = [evidence.paths.filter(from_numpy(passing))]
+        accepted = [evidence.paths.filter(from_numpy(self._blocked_steps(evidence.types) == 0))]
         layers = evidence.found.layers
         for name in layers["resource"].unique().to_pylist():
             own = accepted_in_layers(evidence.sources, name, layers, self.types_in(name))
@@ -132,49 +162,40 @@ class Matcher:
         unlisted = [self.types.isdisjoint([(r, t), (EVERY_RESOURCE, t)]) for r, t in types.vocabulary]
         return np.array(unlisted, bool)
 
-    def _least_blocked(self, found: Found) -> Found:
-        """Of a pair's paths in a resource, which may be hundreds, the one that `_nearest` could choose."""
-        types, paths = path_types(found.paths), found.paths
-        keys = pc.binary_join_element_wise(paths["resource"], pair_keys(paths), scalar("\t"))
-        group, rows = to_numpy(whole(keys).dictionary_encode().indices), np.arange(len(paths))
-        rows = _lowest(group, rows, types.count(self._unlisted(types)))
-        rows = _lowest(group, rows, types.lengths[rows])
-        alphabetical = np.argsort(np.argsort([edge_type for _, edge_type in types.vocabulary]))
-        for position in range(types.lengths.max(initial=0)):
-            step = np.minimum(position, types.lengths[rows] - 1).clip(0)
-            rows = _lowest(group, rows, alphabetical[types.type[np.searchsorted(types.path, rows) + step]])
-        return replace(found, paths=paths.take(from_numpy(rows)))
-
     def _nearest(self, evidence: Evidence) -> pa.Table:
-        """Each pair's path with the fewest unlisted steps, and its `row` in the evidence."""
-        rows = evidence.paths.append_column("row", from_numpy(np.arange(len(evidence.paths))))
-        return first_of_each_pair(
-            rows, evidence.types.count(self._unlisted(evidence.types)), evidence.types.lengths
+        """Each pair's path with the fewest unlisted steps."""
+        if len(evidence.sources.by_name) == 1:  # thinning has left one a pair
+            return evidence.paths
+        return first_of_each_pair(evidence.paths, self._blocked_steps(evidence.types), evidence.types.lengths)
+
+    def _reasons(self, paths: pa.Table, sources: Sources) -> tuple[pa.Array, np.ndarray]:
+        """Why each path is not accepted: in words, and as a `Cause`."""
+        types = path_types(paths)
+        readable = [readable_type(step, sources.type_names(name)) for name, step in types.vocabulary]
+        names = strings(readable).dictionary_encode()
+        blocking = self._unlisted(types)[types.type]
+        path, name = types.path[blocking], to_numpy(names.indices)[types.type[blocking]]
+        firsts = np.sort(np.unique(path * len(readable) + name, return_index=True)[1])
+        counts = np.bincount(path[firsts], minlength=len(paths))
+        offsets = from_numpy(np.concatenate([[0], counts.cumsum()]).astype(np.int32))
+        blockers = pa.ListArray.from_arrays(offsets, names.dictionary.take(from_numpy(name[firsts])))
+        reasons = pc.binary_join_element_wise(
+            scalar("blocked by"), pc.binary_join(blockers, scalar(" & ")), scalar(" ")
         )
+        causes = np.where(counts > 1, Cause.SEVERAL_TYPES_SHORT, Cause.ONE_TYPE_SHORT)
+        unblocked = paths.select(["resource", "steps"]).filter(from_numpy(counts == 0)).to_pylist()
+        others = [self._unblocked_reason(sources, own["resource"], own["steps"]) for own in unblocked]
+        causes[counts == 0] = [cause for cause, _ in others]
+        return pc.replace_with_mask(
+            reasons, from_numpy(counts == 0), strings([text for _, text in others])
+        ), causes
 
-    def _reasons(self, evidence: Evidence, nearest: pa.Table, sources: Sources) -> list[str]:
-        types, unlisted = evidence.types, self._unlisted(evidence.types)
-        names = [readable_type(step, evidence.sources.type_names(name)) for name, step in types.vocabulary]
-        rows = to_numpy(nearest["row"])
-        blocking = unlisted[types.type] & np.isin(types.path, rows)
-        blockers: dict[int, dict[str, None]] = {}
-        for row, number in zip(types.path[blocking].tolist(), types.type[blocking].tolist(), strict=True):
-            blockers.setdefault(row, {})[names[number]] = None
-        return [
-            f"{BLOCKED} {BLOCKER_SEPARATOR.join(blockers[row])}"
-            if row in blockers
-            else self._unblocked_reason(sources, name, steps)
-            for row, name, steps in zip(
-                rows.tolist(), nearest["resource"].to_pylist(), nearest["steps"].to_pylist(), strict=True
-            )
-        ]
-
-    def _unblocked_reason(self, sources: Sources, name: str, steps: list[str]) -> str:
+    def _unblocked_reason(self, sources: Sources, name: str, steps: list[str]) -> tuple[Cause, str]:
         required = sources.by_name[name].settings.get("require")
         if required is None or any(split_step(step)[0] in required for step in steps):
-            return f"{TOO_LONG}: the model allows {self.max_length(name)} steps in {name}"
+            return Cause.TOO_LONG, f"too long: the model allows {self.max_length(name)} steps in {name}"
         names = " or ".join(sources.type_names(name).get(key, key) for key in required)
-        return f"{NONE_REQUIRED}: {names or f'{name} has none'}"
+        return Cause.NONE_REQUIRED, f"no required step: {names or f'{name} has none'}"
 
 
 def _lowest(group: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
