@@ -57,3 +57,30 @@ def test_a_command_takes_its_flags_as_keywords(tmp_path, capsys):
         linker.command("run", dataset=EXAMPLES, output=tmp_path)
     with pytest.raises(linker.LinkerError, match="unrecognized arguments: --bta2=1"):
         linker.command("run", dataset=EXAMPLES, bta2=1, output=tmp_path)
+
+
+def test_predict_is_lazy(spark):
+    endless = spark.range(10**10, numPartitions=1000).selectExpr(
+        "id", "if(id % 2 = 0, 'cat', 'oak') as x", "'animal' as y"
+    )
+    first = linker.predict("is-a", endless).select("id", "prediction").limit(10)
+    expected = spark.createDataFrame([(n, n % 2 == 0) for n in range(10)], ["id", "prediction"])
+    assert_df_equality(first, expected, ignore_nullable=True)
+
+
+def test_python_has_the_commands_options(spark, zoo, tmp_path, monkeypatch):
+    monkeypatch.setattr("linker_spark.pairs.frames._MAX_ROWS_FETCHED", 5)
+    (tmp_path / "fixed.tsv").write_text("cat9\tfeline9\tno\n")
+    options = {"paths": zoo.paths, "match": "shortest", "overrides": tmp_path / "fixed.tsv"}
+    test = spark.read.csv(str(zoo.test), sep="\t").toDF("x", "y", "label")
+    metrics = linker.evaluate(zoo.model, test, **options)
+    assert metrics["false_negatives_by_cause"] == {"A path needs one unlisted type": 3, "Overridden": 1}
+
+    rows = [
+        ("cat9", "feline9", "overridden"),
+        ("paw1", "lion1", "blocked by -part-> & <-is-"),
+        (" ", "cat1", None),
+    ]
+    expected = spark.createDataFrame(rows, ["x", "y", "reason"])
+    predicted = linker.predict(zoo.model, expected.drop("reason"), **options)
+    assert_df_equality(predicted.select(expected.columns), expected, ignore_row_order=True)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from pyspark.ml import PipelineModel
 
 from linker_spark import Predictor
 from linker_spark.cli.main import main
@@ -36,3 +37,13 @@ def test_a_hybrid_model_still_gives_its_answers(folder, tmp_path, monkeypatch):
     predictor = Predictor(folder / "hybrid", graphs=[folder / "kitchen"])
     assert predictor.explain("cleaver", "utensil").answer.via == ["cleaver", "knife", "utensil"]
     assert not predictor.holds("blade", "knife")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+def test_a_spark_ml_pipeline_still_loads_and_can_be_given_its_graph(spark, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("LINKER_CACHE", str(tmp_path / "cache"))
+    pipeline = PipelineModel.load(str(folder / "pipeline"))
+    pipeline.stages[0].setParams(graphs=[str(folder / "kitchen")])
+    pairs = spark.createDataFrame([("cleaver", "utensil"), ("blade", "knife")], ["x", "y"])
+    assert [row.prediction for row in pipeline.transform(pairs).collect()] == [1, 0]

@@ -81,7 +81,7 @@ def caveats(metrics: dict[str, Any]) -> list[str]:
         )
     if reweighted := metrics.get("reweighted"):
         lines.append(
-            "That is the plain precision. Reweighted to a prevalence of {prevalence:g}, it is {precision:.3f}.".format(
+            "That precision is plain. Reweighted to a prevalence of {prevalence:g} it is {precision:.3f}.".format(
                 **reweighted
             )
         )

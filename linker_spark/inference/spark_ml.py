@@ -71,7 +71,7 @@ class LinkerClassifier(Estimator, _Columns, HasLabelCol, HasSeed):
         scratch = scratch_folder(dataset.sparkSession, given.get("scratch"))
         sources = open_sources(paths=given["paths"], graphs=graphs, scratch=scratch)
         trained = train_model(given["method"], pairs, None, sources, seed=given["seed"], **options)
-        return self._copyValues(LinkerModel.of(trained))
+        return self._copyValues(LinkerModel.of(trained)).setParams(graphs=[])  # it has recorded them
 
 
 class LinkerModel(Model, _Columns):
@@ -104,9 +104,7 @@ class LinkerModel(Model, _Columns):
     def trained(self) -> TrainedModel:
         with tempfile.TemporaryDirectory() as folder:
             for name, content in self.getOrDefault(self.files).items():
-                if ".." in name.split("/"):
-                    raise LinkerError(f"The saved model names a file outside its folder: {name}.")
-                with (locate(folder) / name).create() as stream:
+                with locate(folder).inside(name).create() as stream:
                     stream.write(base64.b64decode(content))
             return load_model(folder)
 

@@ -231,9 +231,9 @@ def test_an_interrupted_run_keeps_its_paths(zoo, tmp_path, monkeypatch, capsys):
     with monkeypatch.context() as patch:
         patch.setattr("linker_spark.pipelines.train.train_model", interrupt)
         assert linker(*command) == 130
-    assert "pairs searched" in capsys.readouterr().err
+    assert "searching by" in capsys.readouterr().err
     assert linker(*command, "--beta2", 1) == 0
-    assert "pairs searched" not in capsys.readouterr().err
+    assert "searching by" not in capsys.readouterr().err
     assert load_model(tmp_path / "run").training["beta2"] == 1
 
 
