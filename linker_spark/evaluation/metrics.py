@@ -80,10 +80,9 @@ def caveats(metrics: dict[str, Any]) -> list[str]:
             )
         )
     if reweighted := metrics.get("reweighted"):
+        share, precision = reweighted["prevalence"], reweighted["precision"]
         lines.append(
-            "That precision is plain. Reweighted to a prevalence of {prevalence:g} it is {precision:.3f}.".format(
-                **reweighted
-            )
+            f"That precision is plain. Reweighted to a prevalence of {share:g} it is {precision:.3f}."
         )
     if seen := metrics.get("seen_in_training"):
         among = (
