@@ -12,12 +12,14 @@ import pyarrow as pa
 
 
 def whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The values as one array."""
     if isinstance(array, pa.Array):
         return array
     return pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)])
 
 
 def strings(values: Sequence[str]) -> pa.Array:
+    """An array of these strings."""
     encoded = [value.encode() for value in values]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
@@ -25,10 +27,12 @@ def strings(values: Sequence[str]) -> pa.Array:
 
 @lru_cache(maxsize=256)
 def scalar(value: str) -> pa.Scalar:
+    """A string as a compute function takes it."""
     return strings([value])[0]
 
 
 def from_numpy(values: np.ndarray) -> pa.Array:
+    """An array of these numbers or booleans."""
     if values.dtype == bool:
         return from_numpy(values.view(np.uint8)).cast(pa.bool_())
     buffer = pa.py_buffer(np.ascontiguousarray(values))
@@ -43,13 +47,15 @@ def to_numpy(array: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 
 def optional_strings(values: Sequence[str | None]) -> pa.Array:
-    present = from_numpy(np.array([value is not None for value in values], bool))
-    return pa.StringArray.from_buffers(
-        len(values), *strings([value or "" for value in values]).buffers()[1:], present.buffers()[1]
-    )
+    """As `strings`, with null for None. It is quick if most are."""
+    present = [row for row, value in enumerate(values) if value is not None]
+    rows = np.full(len(values), -1)
+    rows[present] = np.arange(len(present))
+    return take_or_null(strings([values[row] or "" for row in present]), rows)
 
 
 def repeated(value: str, times: int) -> pa.Array:
+    """An array of one string, so many times."""
     return strings([value]).take(from_numpy(np.zeros(times, np.int8)))
 
 

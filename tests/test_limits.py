@@ -49,6 +49,7 @@ def entities():
 
 
 PREDICT = "predict --model is-a --pairs FILE"
+SPLIT = "lexical-split --pairs FILE"
 BUILD = "build-graph --input FILE --format"
 HYBRID = "train --method hybrid --dataset FILE"
 NESTED = b'{"text": ' + b"[" * 200_000 + b"]" * 200_000 + b"}\n"
@@ -67,8 +68,8 @@ CASES = {
     "nested entities in RDF": (f"{BUILD} rdf", entities, "amplification"),
     "nested entities in a wordnet": (f"{BUILD} wn-lmf", entities, "amplification"),
     "a deep breadcrumb": (f"{BUILD} taxonomy", lambda: b"a > " * 100_000 + b"b\n", "too many"),
-    "many pairs": (PREDICT, lambda: many_rows("a{0}\tb\n", 400), "more than 20,000,000 lines"),
-    "many characters": (PREDICT, lambda: many_rows("a{0} " * 30 + "\tb\n", 2000), "1,000,000,000 characters"),
+    "many pairs held whole": (SPLIT, lambda: many_rows("a{0}\tb\n", 400), "more than 20,000,000 lines"),
+    "many characters": (SPLIT, lambda: many_rows("a{0} " * 30 + "\tb\n", 2000), "1,000,000,000 characters"),
     "many terms": ("expand --model is-a --terms FILE", lambda: many_rows("a{0}\n", 400), "20,000,000 lines"),
     "many rows of a taxonomy": (f"{BUILD} taxonomy", lambda: many_rows("a > b{0}\n", 400), "5,000,000 rows"),
     "many edge types": (

@@ -12,7 +12,7 @@ from linker_spark.io import s3
 from linker_spark.io.outputs import read_manifest
 from linker_spark.io.storage import cache_folder
 from linker_spark.pairs.files import read_pairs
-from tests.cluster.standalone import CHECKOUT, executors_used
+from tests.cluster.standalone import CHECKOUT, events, executors_used
 from tests.io.dying_storage import check_every_stop
 
 # Forty kinds, each with a parent and three items. An item is in its kind and in that kind's parent.
@@ -59,6 +59,12 @@ def lines(rows):
 def table(file):
     with file.open() as stream:
         return pq.read_table(stream)
+
+
+def rows_written(driver):
+    """By executors, as Spark's own event log counts them."""
+    tasks = events(driver, "SparkListenerTaskEnd")
+    return sum(task["Task Metrics"]["Output Metrics"]["Records Written"] for task in tasks)
 
 
 class Jobs:
@@ -169,14 +175,16 @@ def test_train(jobs):
 @on_cluster
 def test_evaluate(jobs):
     flags = ["--model", jobs.model()[0], "--paths", jobs.paths()[0], "--pairs", jobs.dataset / "test.tsv"]
-    evaluation, _ = jobs.run("evaluation", "evaluate", *flags)
+    evaluation, driver = jobs.run("evaluation", "evaluate", *flags)
+    assert rows_written(driver) >= 2 * len(PAIRS[1::2])
     assert (evaluation / "metrics.json").read_json()["f1"] == 1
     assert b"under" in (evaluation / "report.html").read_bytes()
 
 
 @on_cluster
 def test_predict(jobs):
-    output, _ = jobs.run("predictions", "predict", "--model", jobs.model()[0], "--pairs", jobs.dataset)
+    output, driver = jobs.run("predictions", "predict", "--model", jobs.model()[0], "--pairs", jobs.dataset)
+    assert rows_written(driver) >= len(PAIRS)
     predicted = table(output / "predictions.parquet").to_pylist()
     assert sorted((row["x"], row["y"], str(row["prediction"]).lower()) for row in predicted) == sorted(PAIRS)
 
@@ -194,7 +202,8 @@ def test_run(jobs, aws):
 @on_cluster
 def test_sweep(jobs):
     flags = ["--paths", jobs.paths()[0], "--dataset", jobs.dataset, "--regularization=0.01"]
-    output, _ = jobs.run("sweep", "sweep", *flags)
+    output, driver = jobs.run("sweep", "sweep", *flags)
+    assert executors_used(driver)
     points = (output / "curves.json").read_json()["whitelist"]
     assert {(point["precision"], point["recall"]) for point in points} == {(1, 1)}
 
@@ -210,10 +219,11 @@ def test_reproduce(jobs, bucket):
 
 @on_cluster
 def test_expand(jobs):
-    output, _ = jobs.run("expansion", "expand", "--model", jobs.model()[0])
+    output, driver = jobs.run("expansion", "expand", "--model", jobs.model()[0])
     inferred = {
         (row["x"], row["y"]) for file in (output / "pairs").files() for row in table(file).to_pylist()
     }
+    assert rows_written(driver) >= len(inferred)
     assert [(x, y) in inferred for x, y, _ in PAIRS] == [label == "true" for *_, label in PAIRS]
 
 
@@ -228,7 +238,8 @@ def test_subgraph(jobs):
 @on_cluster
 def test_suggest_pairs(jobs):
     flags = ["--paths", jobs.paths()[0], "--pairs", jobs.dataset, "--count=4"]
-    suggestions, _ = jobs.run("suggestions", "suggest-pairs", *flags)
+    suggestions, driver = jobs.run("suggestions", "suggest-pairs", *flags)
+    assert executors_used(driver)
     text = (suggestions / "suggestions.tsv").read_bytes().decode()
     assert len(text.splitlines()) == 5
     assert "-under->" in text

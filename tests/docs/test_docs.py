@@ -102,10 +102,12 @@ def test_commands_run(page, working_folder, monkeypatch):
     monkeypatch.setattr(downloads, "catalogue", dict)
     monkeypatch.setattr(downloads, "default_data_folder", lambda: locate("cache/data"))
     monkeypatch.setattr(hybrid, "DEFAULT_READER", "cross-encoder/ms-marco-MiniLM-L6-v2")  # an eighth the size
+    lent = MADE_EARLIER.keys() - {"out/demo"}
     for words in (words for program, words in commands(page) if program == "linker"):
         words = [word.removeprefix("~/") for word in words]
-        if "--output" in words and words[0] != "mine-paraphrases":  # which adds to its output
-            shutil.rmtree(words[words.index("--output") + 1], ignore_errors=True)
+        if "--output" in words and (output := words[words.index("--output") + 1]) in lent:
+            shutil.rmtree(output)  # this is the page that makes it
+            lent.remove(output)
         assert main(words) == 0, words
 
 
