@@ -21,6 +21,10 @@ _LABEL_MULTIPLES = 1.1 ** np.arange(1, 60)  # of the labels at hand, tried for t
 class PrecisionNotPromisedError(LinkerError):
     """The labels cannot show that any model has the precision that was asked for."""
 
+    def __init__(self, message: str, offer: float | None = None) -> None:
+        super().__init__(message)
+        self.offer = offer  # the highest `min_precision` that the same training would grant
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -85,14 +89,17 @@ def choose_with_guarantee(candidates: Candidates, precision: float, labelled_pai
     if promise := candidates.highest_promise(precision):
         recall = candidates.true[candidates.best(promise)] / candidates.positives
         offer = f"They can promise --min-precision {promise:g}, at a recall of about {recall:.2f}."
-    advice = f"No model was precise enough for more labels alone to show {precision:g}. Add resources."
+    advice = (
+        f"More labels alone are unlikely to reach {precision:g}: add resources, or look for wrong labels."
+    )
     if multiple := candidates.labels_multiple(precision):
         more = math.ceil(float(f"{labelled_pairs * (multiple - 1):.2g}"))
         advice = f"To promise {precision:g} would take about {more:,} more labelled pairs like them."
     kind = "precision" if candidates.false_weight == 1 else "reweighted precision"
     raise PrecisionNotPromisedError(
         f"These {labelled_pairs:,} labelled pairs cannot promise a {kind} of {precision:g} "
-        f"in 9 runs of 10. {offer} {advice}"
+        f"in 9 runs of 10. {offer} {advice}",
+        promise,
     )
 
 

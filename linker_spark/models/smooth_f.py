@@ -22,6 +22,7 @@ Gradient = Callable[[np.ndarray], np.ndarray]
 SMOOTH_F_OPTIONS = (BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION)
 MAX_ITERATIONS = 200
 _NEAR_ZERO = 1e-9
+_BETA2_FOR_PRECISION = 0.05  # so that the fit tells the surest pairs from the likely ones
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:
@@ -93,11 +94,12 @@ class SmoothFModel(Model):
     @classmethod
     def fit(cls, training: Training) -> Self:
         training = tuning.without_repeats(training)
-        settings, beta2 = cls.choose_settings(training), training.options["beta2"]
+        settings = cls.choose_settings(training)
         design, examples = cls.design(settings, training.examples.evidence), training.examples
         fitter, penalties = _Fitter(design, tuning.false_weight(training)), cls._penalties(training)
         by_precision = training.options["min_precision"] is not None
         penalty, threshold = penalties[0], 0.5
+        beta2 = _BETA2_FOR_PRECISION if by_precision else training.options["beta2"]
         # A penalty tuned on the rows that test `min_precision` would flatter their precision.
         if len(penalties) > 1 and not by_precision:
             accepted = np.array([fitter.cross_validate(training, beta2, each) for each in penalties]) >= 0.5

@@ -58,7 +58,7 @@ def test_a_refusal_s_advice_is_true():
     multiple = 1 + int(more.replace(",", "")) // 200
     assert candidates(*counts * (multiple + 1)).best(0.92) is not None
     assert candidates(*counts * (multiple // 4)).best(0.92) is None
-    with pytest.raises(PrecisionNotPromisedError, match="No model was precise enough"):
+    with pytest.raises(PrecisionNotPromisedError, match="More labels alone are unlikely"):
         choose_with_guarantee(candidates(*counts), 0.97, 200)
 
 
