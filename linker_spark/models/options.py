@@ -10,9 +10,10 @@ from linker_spark.errors import LinkerError
 
 @dataclass(frozen=True)
 class Option:
-    """`min_precision` is `--min-precision`. A `bool` is a switch, and a `list` a repeatable flag.
+    """One setting of a method: `min_precision` is `--min-precision`.
 
-    Methods may share an option, and `dataclasses.replace` gives one of them another default.
+    A `bool` is a switch, and a `list` a repeatable flag. Methods may share an option, and
+    `dataclasses.replace` gives one of them another default.
     """
 
     name: str
@@ -25,9 +26,11 @@ class Option:
 
     @property
     def flag(self) -> str:
+        """Its spelling on the command line."""
         return "--" + self.name.replace("_", "-")
 
     def resolve(self, value: Any) -> Any:
+        """The checked value, or the default for None."""
         if value is None:
             return self.default
         value = self.type([value] if self.type is list and isinstance(value, str) else value)

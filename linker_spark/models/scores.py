@@ -14,6 +14,7 @@ def ratio(part: Any, total: Any) -> Any:
 
 
 def f_beta(true_positives: Any, false_positives: Any, positives: Any, beta2: Any) -> Any:
+    """The F-measure with weight β², from counts or arrays of them."""
     return ratio((1 + beta2) * true_positives, beta2 * positives + true_positives + false_positives)
 
 
@@ -36,7 +37,10 @@ def threshold_counts(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray,
 
 
 def classification_scores(truth: np.ndarray, predicted: np.ndarray, classes: Sequence[str]) -> dict[str, Any]:
-    """The top-level scores are those of `true`, or else the classes' mean weighted by support."""
+    """Precision, recall, F1 and the counts behind them, for numbered classes.
+
+    The top-level scores are those of `true`, or else the classes' mean weighted by support.
+    """
     size = len(classes)
     confusion = np.bincount(truth.astype(np.int64) * size + predicted, minlength=size**2).reshape(size, size)
     right, support, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)

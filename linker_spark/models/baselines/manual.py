@@ -45,7 +45,7 @@ class Manual(Whitelist):
 
 
 def manual_whitelists(sources: Sources, match: str) -> dict[str, Whitelist]:
-    """The four, cut down to the edge types of the WordNets among the sources. Empty if there is none."""
+    """The paper's whitelists, cut down to the types of the sources' WordNets. Empty if there is none."""
     keys = {name: files.step_keys(sources, name) or set() for name in sources.graph_names}
     wordnets = [name for name in keys if _WORDNET_KEY in keys[name]]
     return {

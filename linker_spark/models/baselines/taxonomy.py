@@ -21,7 +21,7 @@ _COUNT_LINE = re.compile(r"(\d+)([nv])\s+(\d+(?:\.\d*)?(?:e[-+]?\d+)?)(?:\s+ROOT
 
 
 class Taxonomy:
-    """Concepts are numbered in the order of `keys`, which end in their part of speech."""
+    """A wordnet's hierarchy. Concepts are numbered in the order of `keys`, which end in a part of speech."""
 
     def __init__(self, graph: Graph) -> None:
         from scipy.sparse import csr_array, identity
@@ -95,4 +95,5 @@ class Taxonomy:
 
 @cache
 def wordnet_taxonomy() -> Taxonomy:
+    """The bundled WordNet's hierarchy, read once."""
     return Taxonomy(open_graph(BUNDLED_WORDNET))

@@ -17,7 +17,7 @@ _SHOWN_TYPES = 10
 
 
 class PathDesign(Design):
-    """A path is the count of each edge type on it. A pair without paths has probability 0."""
+    """Scores pairs by their paths, each the count of its edge types. A pair without any has probability 0."""
 
     def __init__(self, settings: dict[str, Any], evidence: Evidence) -> None:
         from scipy.sparse import csr_array
@@ -33,6 +33,7 @@ class PathDesign(Design):
         self.width = len(numbers) + 1
 
     def logits(self, weights: np.ndarray) -> np.ndarray:
+        """The log-odds of each path."""
         return self._features @ weights[:-1] + weights[-1]
 
     def forward(self, weights: np.ndarray) -> tuple[np.ndarray, Gradient]:
@@ -76,12 +77,12 @@ class Weighted(SmoothFModel):
     def predict(self, evidence: Evidence) -> Verdicts:
         design = self.design(self.settings, evidence)
         assert isinstance(design, PathDesign)
-        verdicts = super().predict(evidence)
+        predictions = super().predict(evidence)
         best = first_of_each_pair(evidence.paths, -design.logits(self.weights))
         has_path = np.bincount(to_numpy(best["pair"]), minlength=len(evidence)) > 0
-        labels = verdicts.labels & has_path
+        labels = predictions.labels & has_path
         reasons = ["its paths score too low" if low else None for low in has_path & (labels == 0)]
-        return replace(verdicts, labels=labels, witnesses=best, reasons=reasons)
+        return replace(predictions, labels=labels, witnesses=best, reasons=reasons)
 
     def describe(self, resources: Sequence[Resource]) -> list[str]:
         rows = self.tables()["Edge type weights"][:_SHOWN_TYPES]

@@ -39,9 +39,11 @@ def predict(classifier: Classifier, threshold: float | None, evidence: Evidence)
             # A false pair is shown with the path that came closest to true.
             is_false = threshold is not None and label == 0
             support = -pulls[:, row] if is_false else pulls[:, row]
-            usable = [i for i, found in enumerate(findings) if found.routes and (is_false or support[i] > 0)]
-            if usable:
-                best = max(usable, key=support.__getitem__)
+            supporting = [
+                i for i, found in enumerate(findings) if found.routes and (is_false or support[i] > 0)
+            ]
+            if supporting:
+                best = max(supporting, key=support.__getitem__)
                 route = classifier.feature_lift[best].best(findings[best].routes, 1 if is_false else label)
                 witnesses.append(route.read_row() | {"pair": int(rows[row])})
     return Verdicts(

@@ -22,6 +22,8 @@ _PAIRS_OF_A_TOP_PATH = 3
 
 @dataclass(frozen=True)
 class PathBags:
+    """The text paths of some pairs, with each distinct path numbered once."""
+
     pairs: int
     paths: list[Steps]  # distinct
     rows: pa.Table  # of `Evidence.paths`
@@ -29,7 +31,7 @@ class PathBags:
 
     @staticmethod
     def of(evidence: Evidence) -> "PathBags":
-        """Paths from graphs are left out."""
+        """The bags of these pairs, built once. Paths from graphs are left out."""
         if evidence not in _BAGS:
             rows = evidence.paths.filter(pc.is_valid(evidence.paths["sentence"]))
             joined = whole(pc.binary_join(rows["steps"], "\t")).dictionary_encode()
@@ -39,7 +41,7 @@ class PathBags:
 
     @cached_property
     def counts(self) -> sparse.csr_array:
-        """Pairs × paths."""
+        """How many sentences have each path, as pairs × paths."""
         cells = self.rows["pair"].to_numpy(), self.path
         counts = self.rows["count"].to_numpy().astype(np.float32)
         return sparse.csr_array((counts, cells), shape=(self.pairs, len(self.paths)))

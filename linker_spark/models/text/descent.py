@@ -30,7 +30,7 @@ def descend(
     rate: float,
     random: np.random.Generator,
 ) -> None:
-    """`logits_of` takes pairs."""
+    """Fits a module to the rows by AdamW. `logits_of` takes the numbers of pairs."""
     batches = math.ceil(len(train) / batch_size)
     epochs = max(epochs, math.ceil(MIN_STEPS / batches))
     optimiser = torch.optim.AdamW(module.parameters(), rate, weight_decay=_WEIGHT_DECAY, fused=True)

@@ -23,17 +23,22 @@ _COUNT_POWER = 0.5  # or one dull path, such as a compound itself, drowns the te
 
 
 def tensor(values: np.ndarray) -> Tensor:
+    """An array as a tensor on the device in use."""
     return torch.from_numpy(np.require(values, requirements="W")).to(DEVICE)
 
 
 def pair_negations(evidence: Evidence, spec: NetworkSpec) -> np.ndarray:
+    """Whether each x and y is negated, or zeros if the network does not read that."""
     if NEGATION not in spec.inputs:
         return np.zeros((len(evidence), 2), np.int64)
     return negations(evidence.pairs["x"].to_pylist(), evidence.pairs["y"].to_pylist())
 
 
 class TermInputs:
-    """Each distinct text is embedded once. `of_pair` has a column for each of the spec's term inputs."""
+    """The vectors of some pairs' terms, with each distinct text embedded once.
+
+    `of_pair` has a column for each of the spec's term inputs.
+    """
 
     def __init__(self, evidence: Evidence, spec: NetworkSpec) -> None:
         x, y = (whole(evidence.pairs[end]) for end in "xy")
@@ -47,7 +52,7 @@ class TermInputs:
 
 
 class PathInputs:
-    """A reading is a path together with whether its terms are negated: what the LSTM encodes."""
+    """Some pairs' paths as the LSTM reads them. A reading is a path, with whether its terms are negated."""
 
     def __init__(self, evidence: Evidence, spec: NetworkSpec) -> None:
         self.bags = spec.read(PathBags.of(evidence))

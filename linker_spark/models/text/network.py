@@ -40,6 +40,8 @@ _AT_ONCE = 2048
 
 @dataclass(frozen=True)
 class Network(Scorer):
+    """A trained network's spec and weights, as plain arrays."""
+
     spec: NetworkSpec
     weights: dict[str, np.ndarray] = field(repr=False)
     log_prior: list[float]  # both halves have learned it, and it must count once

@@ -27,7 +27,7 @@ _SCHEMA = pa.schema([("feature", pa.string()), ("weights", pa.list_(pa.float32()
 
 
 def features_of(steps: Steps, generalise: bool) -> Iterable[str]:
-    """The path itself; or, after PATTY, with each node but the terms kept, cut to its tag, or made `*`."""
+    """A path's features: itself, or after PATTY each variant with nodes kept, cut to a tag, or made `*`."""
     nodes = [read_node(step) for step in steps]
     if not generalise or len(nodes) - 2 > MAX_NODES_TO_GENERALISE or nodes[0].label == HEARST:
         return ["\t".join(steps)]
@@ -39,6 +39,8 @@ def features_of(steps: Steps, generalise: bool) -> Iterable[str]:
 
 @dataclass(frozen=True)
 class Snow(Scorer):
+    """A weight for each path feature and class."""
+
     generalise: bool
     features: dict[str, int]
     weights: np.ndarray  # features × classes

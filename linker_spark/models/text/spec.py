@@ -1,4 +1,4 @@
-"""What a network reads, and the vocabularies that number it."""
+"""The description of a text network, which is saved beside its weights."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -18,7 +18,10 @@ MAX_TERMS = 100_000
 
 @dataclass(frozen=True)
 class NetworkSpec:
-    """In each vocabulary, entry i has number i + 1, and 0 stands for anything else."""
+    """What a network reads, and the vocabularies that number it.
+
+    In each vocabulary, entry i has number i + 1, and 0 stands for anything else.
+    """
 
     inputs: list[str]
     classes: int
@@ -29,12 +32,14 @@ class NetworkSpec:
 
     @property
     def term_inputs(self) -> list[str]:
+        """Those of the inputs that are vectors of text."""
         return [name for name in (X_VECTOR, Y_VECTOR, PHRASE) if name in self.inputs]
 
     @staticmethod
     def of(
         train: Examples, inputs: list[str], classes: int, vectors: str, min_path_count: int
     ) -> "NetworkSpec":
+        """The spec whose vocabularies are what recurs in the training rows."""
         paths: list[Steps] = []
         steps: Counter[str] = Counter()
         if PATHS in inputs:
@@ -60,13 +65,14 @@ class NetworkSpec:
         )
 
     def read(self, bags: PathBags) -> PathBags:
+        """The paths that pass the cut-off."""
         if self.frequent_paths is None:
             return bags
         frequent = set(self.frequent_paths)
         return bags.only(np.array(["\t".join(path) in frequent for path in bags.paths], bool))
 
     def node_numbers(self, paths: list[Steps]) -> np.ndarray:
-        """Paths × nodes × fields. Short paths end in zeros."""
+        """The paths as numbers: paths × nodes × fields. Short paths end in zeros."""
         steps: dict[str, int] = {}
         flat = [steps.setdefault(step, len(steps) + 1) for path in paths for step in path]
         nodes = [read_node(step) for step in steps]
@@ -78,6 +84,7 @@ class NetworkSpec:
 
 
 def numbers(values: Iterable[str], vocabulary: list[str]) -> np.ndarray:
+    """Each value's number in the vocabulary."""
     number = {value: i for i, value in enumerate(vocabulary, 1)}
     return np.array([number.get(value, 0) for value in values], np.int64)
 
