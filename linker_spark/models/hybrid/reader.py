@@ -89,5 +89,5 @@ _reader = cache(Reader)
 
 def load_reader(name: str) -> Reader:
     """Opens a reader in a folder or on Hugging Face. Given a `Reader.name`, it loads that version."""
-    [(name, version)] = versioned_parts(name) or [(name, None)]
-    return _reader(*_MODELS.get(name, version))
+    stored = versioned_parts(name)
+    return _reader(*(_MODELS.get(*stored[0]) if stored else _MODELS.get(name, None)))

@@ -74,14 +74,14 @@ def read_classifier(folder: Location) -> Classifier:
             return [restored(item) for item in value]
         if not isinstance(value, dict):
             return value
-        own = {_RENAMED.get(name, name): restored(item) for name, item in value.items() if name != "kind"}
+        own = {_present_name(name): restored(item) for name, item in value.items() if name != "kind"}
         if value["kind"] == "array":
             return arrays[own["name"]]
         if value["kind"] == "sparse rows":
             rows = sparse.csr_array(tuple(own["parts"]), tuple(own["shape"]))
             rows.check_format()
             return rows
-        return _KINDS[_RENAMED.get(value["kind"], value["kind"])](**own)
+        return _KINDS[_present_name(value["kind"])](**own)
 
     try:
         arrays = np.load(io.BytesIO((folder / ARRAYS_FILE).read_bytes()))
@@ -90,3 +90,7 @@ def read_classifier(folder: Location) -> Classifier:
         raise LinkerError(
             f"{folder}: {ARRAYS_FILE} or {STRUCTURE_FILE} is missing or damaged ({error})."
         ) from None
+
+
+def _present_name(stored: str) -> str:
+    return _RENAMED.get(stored, stored)
