@@ -10,20 +10,23 @@ from linker_spark.errors import LinkerError
 from linker_spark.evaluation.scoring import Evaluation
 from linker_spark.evidence.paths import Examples
 from linker_spark.evidence.sources import Sources
-from linker_spark.models.base import BINARY, Model
+from linker_spark.models.base import BINARY, Model, TrainingRows
 from linker_spark.models.baselines.manual import manual_whitelists
 from linker_spark.models.options import BETA2
 from linker_spark.models.registry import find_method
-from linker_spark.models.scores import classification_scores, threshold_counts
-from linker_spark.models.training import labelled_examples, prepare_training
+from linker_spark.models.scores import classification_scores, f_beta, ratio, threshold_counts
+from linker_spark.models.training import count_classes, labelled_examples, training_rows
+from linker_spark.models.whitelist.model import Whitelist
 from linker_spark.pairs.datasets import Dataset
+from linker_spark.pairs.rows import PairRows
+from linker_spark.runtime.failures import plain_errors
 from linker_spark.runtime.progress import Progress
 
 Point = dict[str, Any]  # `precision`, `recall`, `f1`, and a `label` that says how to get it
 Curves = dict[str, list[Point]]
 
 PAPER_BETA2S = (1e-5, *(round(0.05 * step, 2) for step in range(1, 40)))
-_MOST_THRESHOLDS = 100
+MAX_THRESHOLDS = 100
 
 
 def sweep(
@@ -39,13 +42,16 @@ def sweep(
     model_class, progress = find_method(method), Progress()
     if not takes_beta2(model_class):
         raise LinkerError(f"--method {method} has no --beta2 to sweep.")
-    test = scored_split(dataset, sources.searched_by(options))
-    training = prepare_training(model_class, dataset.train, dataset.val, sources, seed, options)
-    if training.classes != BINARY:
-        raise LinkerError("A sweep of β² needs true and false labels.")
-    models = model_class.sweep(training, beta2s)
+    test = _test_split(dataset)
+    with plain_errors():
+        training = training_rows(model_class, dataset.train_rows, dataset.val_rows, sources, seed, options)
+        if training.classes != BINARY:
+            raise LinkerError("A sweep of β² needs true and false labels.")
+        scored = replace(training, splits=[test], counts=count_classes(test, BINARY)[None])
+        counts = model_class.count_accepted(model_class.sweep_rows(training, beta2s), scored)
     points = [
-        score(m, test, f"β² = {beta2:g}") | {"beta2": beta2} for m, beta2 in zip(models, beta2s, strict=True)
+        _point(f"β² = {beta2:g}", own, scored.positives) | {"beta2": beta2}
+        for own, beta2 in zip(counts, beta2s, strict=True)
     ]
     progress.report(f"{method}: {len(beta2s)} values of β² swept")
     return points
@@ -56,9 +62,8 @@ def takes_beta2(method: type[Model]) -> bool:
 
 
 def scored_split(dataset: Dataset, sources: Sources) -> Examples:
-    if dataset.test is None:
-        raise LinkerError("The dataset has no test file to draw the curve from.")
-    return labelled_examples([dataset.test], sources, BINARY)
+    """The test split in memory."""
+    return labelled_examples([_test_split(dataset).in_memory()], sources, BINARY)
 
 
 def score(model: Model, examples: Examples, label: str) -> Point:
@@ -71,6 +76,19 @@ def baseline_curves(examples: Examples, match: str) -> Curves:
     examples = replace(examples, evidence=examples.evidence.unrestricted())
     lists = manual_whitelists(examples.evidence.sources, match)
     return {name: [score(whitelist, examples, "manual whitelist")] for name, whitelist in lists.items()}
+
+
+def dataset_baselines(dataset: Dataset, sources: Sources, match: str) -> Curves:
+    """As `baseline_curves`, on a test split of any size."""
+    if not (lists := manual_whitelists(sources, match)):
+        return {}
+    test = _test_split(dataset)
+    scored = TrainingRows([test], count_classes(test, BINARY)[None], sources, BINARY, {}, 0)
+    counts = Whitelist.count_accepted(list(lists.values()), scored)
+    return {
+        name: [_point("manual whitelist", own, scored.positives)]
+        for name, own in zip(lists, counts, strict=True)
+    }
 
 
 def threshold_curve(evaluation: Evaluation) -> list[Point]:
@@ -88,7 +106,7 @@ def threshold_curve(evaluation: Evaluation) -> list[Point]:
             "precision": true[i] / (true[i] + false[i]),
             "recall": true[i] / true[-1],
         }
-        for i in np.unique(np.linspace(0, len(thresholds) - 1, _MOST_THRESHOLDS).astype(int))
+        for i in np.unique(np.linspace(0, len(thresholds) - 1, MAX_THRESHOLDS).astype(int))
     ]
 
 
@@ -97,3 +115,15 @@ def curve_rows(curves: Mapping[str, list[Point]]) -> list[dict[str, Any]]:
     return [
         {"method": name} | {c: point.get(c) for c in columns} for name, own in curves.items() for point in own
     ]
+
+
+def _test_split(dataset: Dataset) -> PairRows:
+    if dataset.test_rows is None:
+        raise LinkerError("The dataset has no test file to draw the curve from.")
+    return dataset.test_rows
+
+
+def _point(label: str, accepted: np.ndarray, positives: int) -> Point:
+    true, false = accepted
+    scores = ratio(true, true + false), ratio(true, positives), f_beta(true, false, positives, 1)
+    return {"label": label} | dict(zip(("precision", "recall", "f1"), map(float, scores), strict=True))

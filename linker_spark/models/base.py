@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,20 @@ from linker_spark.evidence.paths import Evidence, Examples
 from linker_spark.evidence.sources import Sources
 from linker_spark.io.provenance import Resource
 from linker_spark.io.storage import Location
+from linker_spark.models.examples import BINARY as BINARY
+from linker_spark.models.examples import held, labelled_examples
 from linker_spark.models.options import Option
 
-BINARY = ["false", "true"]
+if TYPE_CHECKING:
+    from linker_spark.pairs.rows import PairRows
+
+
+class Tally(NamedTuple):
+    """What choosing among models needs to know of the labelled rows."""
+
+    rows: int
+    positives: int
+    squared_repeats: int  # the sum, over the pairs, of the square of their number of rows
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,37 @@ class Training:
         rows = np.arange(self.train_rows, len(self.examples))
         return self.examples.take(rows) if len(rows) else None
 
+    @property
+    def tally(self) -> Tally:
+        repeats = np.bincount(self.examples.pair)
+        return Tally(len(self.examples), int(self.examples.labels.sum()), int(np.square(repeats).sum()))
+
     def with_options(self, **options: Any) -> "Training":
         return replace(self, options={**self.options, **options}, notes={})
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """What `Model.fit_rows` is given: labelled rows of any number, left where they are."""
+
+    splits: Sequence["PairRows"]  # train, and then validation if that is used
+    counts: np.ndarray  # of rows: splits × classes
+    sources: Sources
+    classes: list[str]
+    options: Mapping[str, Any]
+    seed: int
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def positives(self) -> int:
+        """How many rows of a yes-or-no relation are true."""
+        return int(self.counts[:, 1].sum())
+
+    def in_memory(self) -> Training:
+        """For a method that must hold its rows. Its notes are these."""
+        files = [held(split) for split in self.splits]
+        examples = labelled_examples(files, self.sources, self.classes)
+        return Training(examples, len(files[0]), self.classes, self.options, self.seed, self.notes)
 
 
 @dataclass(frozen=True)
@@ -67,8 +107,14 @@ class Model(ABC):
     pairs_per_task: ClassVar[int | None] = None
 
     @classmethod
-    @abstractmethod
-    def fit(cls, training: Training) -> Self: ...
+    def fit(cls, training: Training) -> Self:
+        """Learns from rows that are in memory. A method has this, or else `fit_rows`."""
+        raise NotImplementedError
+
+    @classmethod
+    def fit_rows(cls, training: TrainingRows) -> Self:
+        """Learns from rows of any number, if the method can do so without holding them."""
+        return cls.fit(training.in_memory())
 
     @abstractmethod
     def predict(self, evidence: Evidence) -> Verdicts: ...
@@ -85,6 +131,18 @@ class Model(ABC):
     def sweep(cls, training: Training, beta2s: Sequence[float]) -> list[Self]:
         """One model for each β²."""
         return [cls.fit(training.with_options(beta2=beta2)) for beta2 in beta2s]
+
+    @classmethod
+    def sweep_rows(cls, training: TrainingRows, beta2s: Sequence[float]) -> list[Self]:
+        """As `sweep`, for a method that has `fit_rows`."""
+        return cls.sweep(training.in_memory(), beta2s)
+
+    @classmethod
+    def count_accepted(cls, models: Sequence[Self], rows: TrainingRows) -> np.ndarray:
+        """For each model of a yes-or-no relation, how many true rows it accepts, and how many false ones."""
+        examples = rows.in_memory().examples
+        accepted = np.array([model.classify(examples.evidence)[examples.pair] for model in models])
+        return accepted @ np.column_stack([examples.labels, 1 - examples.labels])
 
     def classify(self, evidence: Evidence) -> np.ndarray:
         """The labels of `predict`, for models that can give them sooner alone."""

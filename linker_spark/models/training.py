@@ -1,85 +1,108 @@
-"""From labelled pair files to a trained model."""
+"""From labelled pairs to a trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from linker_spark.arrays import strings
+from linker_spark.arrays import from_numpy, to_numpy
 from linker_spark.errors import LinkerError
-from linker_spark.evidence.paths import Evidence, Examples, distinct, positions
 from linker_spark.evidence.sources import Sources
-from linker_spark.models.base import BINARY, Model, Training
+from linker_spark.models.base import BINARY, Model, Training, TrainingRows
+from linker_spark.models.examples import class_numbers as class_numbers
+from linker_spark.models.examples import held, labels_of
+from linker_spark.models.examples import labelled_examples as labelled_examples
 from linker_spark.models.registry import find_method, resolve_options
 from linker_spark.models.trained import TrainedModel
+from linker_spark.models.whitelist.forcing import excluded_steps
 from linker_spark.pairs.files import PairFile
+from linker_spark.pairs.rows import PARSED, PairRows
+from linker_spark.pairs.seen import SeenPairs
+from linker_spark.runtime.failures import plain_errors
 
-MOST_CLASSES = 1000
+Labelled = PairRows | PairFile
+
+MAX_CLASSES = 1000
+_COUNTS = pa.schema({"class": pa.int64(), "rows": pa.int64()})
 
 
 def train_model(
-    method: str, train: PairFile, val: PairFile | None, sources: Sources, *, seed: int = 0, **options: Any
+    method: str, train: Labelled, val: Labelled | None, sources: Sources, *, seed: int = 0, **options: Any
 ) -> TrainedModel:
-    """`options` are the method's flags, such as `beta2=0.5`."""
+    """Fits one method to the rows. `options` are its flags, such as `beta2=0.5`."""
     model_class = find_method(method)
-    training = prepare_training(model_class, train, val, sources, seed, options)
-    model = model_class.fit(training)
-    rows = {"train": training.train_rows, "val": len(training.examples) - training.train_rows}
+    with plain_errors():
+        training = training_rows(model_class, train, val, sources, seed, options)
+        model = model_class.fit_rows(training)
+        seen = SeenPairs.of(reduce(lambda a, b: a.union(b), (split.terms for split in training.splits)))
+    rows = {"train": int(training.counts[0].sum()), "val": int(training.counts[1:].sum())}
     record = {"options": dict(training.options), "seed": seed, "rows": rows, **training.notes}
-    searched = training.examples.evidence.sources
-    recorded = [replace(source, stored=None) for source in searched.by_name.values()]
-    return TrainedModel(model, training.classes, recorded, record)
+    recorded = [replace(source, stored=None) for source in training.sources.by_name.values()]
+    return TrainedModel(model, training.classes, recorded, record, seen=seen)
 
 
-def prepare_training(
+def training_rows(
     method: type[Model],
-    train: PairFile,
-    val: PairFile | None,
+    train: Labelled,
+    val: Labelled | None,
     sources: Sources,
     seed: int,
-    options: dict[str, Any],
-) -> Training:
+    options: Mapping[str, Any],
+) -> TrainingRows:
+    """Checks the options and the labels, and settles how the resources are searched."""
     options = resolve_options(method, options)
     if seed < 0:
         raise LinkerError(f"--seed must not be negative, and is {seed}.")
     if method.needs_paths and not sources.resources:
         raise LinkerError(f"--method {method.method} learns from paths. Pass --paths.")
-    files = [train] if val is None or options.get("regularization") is not None else [train, val]
-    classes = _classes(files)
+    given = [train] if val is None or options.get("regularization") is not None else [train, val]
+    splits = _on_one_engine([as_rows(split) for split in given])
+    classes = BINARY if splits[0].is_binary else _classes([held(split) for split in splits])
     if classes != BINARY and not method.many_classes:
         raise LinkerError(
             f"--method {method.method} needs true and false labels, and the dataset has "
-            f"{', '.join(classes[:5])}{', ...' * (len(classes) > 5)} ({train.where(0)})."
+            f"{', '.join(classes[:5])}{', ...' * (len(classes) > 5)} ({splits[0].source})."
         )
-    examples = labelled_examples(files, sources.searched_by(options), classes)
-    if len(np.unique(examples.labels[: len(train)])) < 2:
+    counts = np.array([count_classes(split, classes) for split in splits])
+    if np.count_nonzero(counts[0]) < 2:
         raise LinkerError(
-            f"{train.where(0)}: every training row is labelled '{classes[examples.labels[0]]}'. "
+            f"{splits[0].source}: every training row is labelled '{classes[counts[0].argmax()]}'. "
             "A model needs examples of both kinds."
         )
-    return Training(examples, len(train), classes, options, seed)
+    return TrainingRows(splits, counts, searched_sources(sources, options), classes, options, seed)
 
 
-def labelled_examples(files: Sequence[PairFile], sources: Sources, classes: list[str]) -> Examples:
-    for file in files:
-        sources.require_asked(file)
-    labels = np.concatenate([class_numbers(file, classes) for file in files])
-    pairs, pair = distinct(pa.concat_arrays([f.x for f in files]), pa.concat_arrays([f.y for f in files]))
-    return Examples(Evidence(pairs, sources), pair, labels)
+def prepare_training(
+    method: type[Model],
+    train: Labelled,
+    val: Labelled | None,
+    sources: Sources,
+    seed: int,
+    options: Mapping[str, Any],
+) -> Training:
+    """As `training_rows`, in memory."""
+    return training_rows(method, train, val, sources, seed, options).in_memory()
 
 
-def class_numbers(file: PairFile, classes: list[str]) -> np.ndarray:
-    written = _labels(file, classes == BINARY).dictionary_encode()
-    spellings = strings([label.lower() for label in written.dictionary.to_pylist()])
-    numbers = positions(spellings, strings([label.lower() for label in classes]))[written.indices.to_numpy()]
-    if (numbers < 0).any():
-        row = int(numbers.argmin())
-        raise LinkerError(
-            f"{file.where(row)}: the label '{written[row]}' is none of the model's: {', '.join(classes)}."
-        )
-    return numbers
+def searched_sources(sources: Sources, options: Mapping[str, Any]) -> Sources:
+    """The resources as a model with these options searches them."""
+    excluded = excluded_steps(options["exclude"], sources) if options.get("exclude") else {}
+    return sources.searched_by({**options, "excluded_types": excluded})
+
+
+def as_rows(labelled: Labelled) -> PairRows:
+    """Pairs as rows, if they are not yet."""
+    return PairRows.of(labelled, labelled.where(0)) if isinstance(labelled, PairFile) else labelled
+
+
+def count_classes(rows: PairRows, classes: list[str]) -> np.ndarray:
+    """How many rows each class has. A row of any other class is an error."""
+    counts = rows.rows.select(*PARSED.names).map(partial(_count_classes, rows.as_file, classes), _COUNTS)
+    table = counts.aggregate(["class"], rows="sum").collect()
+    return np.bincount(to_numpy(table["class"]), to_numpy(table["rows"]), len(classes)).astype(np.int64)
 
 
 def with_overrides(trained: TrainedModel, file: PairFile) -> TrainedModel:
@@ -92,20 +115,25 @@ def with_overrides(trained: TrainedModel, file: PairFile) -> TrainedModel:
     return replace(trained, overrides=trained.overrides | fixed)
 
 
-def _labels(file: PairFile, binary: bool) -> pa.Array:
-    if file.written_labels is None:
-        raise LinkerError(f"{file.where(0)}: the pairs have no labels.")
-    return file.labels if binary else file.written_labels
+def _count_classes(as_file: Callable[[pa.Table], PairFile], classes: list[str], batch: pa.Table) -> pa.Table:
+    columns = np.unique(class_numbers(as_file(batch), classes).astype(np.int64), return_counts=True)
+    return pa.Table.from_arrays(list(map(from_numpy, columns)), schema=_COUNTS)
+
+
+def _on_one_engine(splits: Sequence[PairRows]) -> list[PairRows]:
+    """A small validation split follows a large train split to Spark, and the other way round."""
+    leader = max(splits, key=lambda split: (split.engine is not None, split.size))
+    return [split if split.engine else replace(split, engine=leader.rows.engine) for split in splits]
 
 
 def _classes(files: Sequence[PairFile]) -> list[str]:
-    if files[0].is_binary:
-        return BINARY
-    spellings = [label for file in reversed(files) for label in _labels(file, False).unique().to_pylist()]
+    spellings = [
+        label for file in reversed(files) for label in labels_of(file, binary=False).unique().to_pylist()
+    ]
     classes = sorted({label.lower(): label for label in spellings}.values())
-    if len(classes) > MOST_CLASSES:
+    if len(classes) > MAX_CLASSES:
         raise LinkerError(
-            f"{files[0].where(0)}: {len(classes):,} different labels is past the limit of {MOST_CLASSES:,}. "
+            f"{files[0].where(0)}: {len(classes):,} different labels is past the limit of {MAX_CLASSES:,}. "
             "Is the label in another column?"
         )
     return classes

@@ -18,6 +18,7 @@ from linker_spark.models.whitelist.model import MATCH
 from linker_spark.pairs.datasets import Dataset
 from linker_spark.pipelines.evaluate import REPORT_FILE
 from linker_spark.pipelines.train import places_read
+from linker_spark.search.choice import AUTO
 
 SWEEP = "sweep"
 CURVES_FILE = "curves.json"
@@ -32,6 +33,7 @@ def sweep_to_folder(
     paths: Sequence[Place] = (),
     graphs: Sequence[Place | Graph] = (),
     seed: int = 0,
+    strategy: str = AUTO,
     overwrite: bool = False,
 ) -> Curves:
     """One curve for each method, given with its options, and the manual baselines."""
@@ -40,12 +42,12 @@ def sweep_to_folder(
     with write_output(
         output, SWEEP, inputs={"dataset": title}, settings=settings, overwrite=overwrite, reads=reads
     ) as out:
-        sources = open_sources(paths=paths, graphs=graphs, scratch=out.scratch)
+        sources = open_sources(paths=paths, graphs=graphs, scratch=out.scratch, strategy=strategy)
         curves = {
             name: curve.sweep(name, dataset, sources, seed=seed, **own) for name, own in methods.items()
         }
         match = next((own["match"] for own in methods.values() if "match" in own), MATCH.default)
-        curves |= curve.baseline_curves(curve.scored_split(dataset, sources), match)
+        curves |= curve.dataset_baselines(dataset, sources, match)
         rows = curve.curve_rows(curves)
         (out.folder / CURVES_FILE).write_json(curves)
         write_delimited(pa.Table.from_pylist(rows), out.folder / "curves.tsv")

@@ -9,7 +9,7 @@ from linker_spark.io.outputs import write_output
 from linker_spark.io.storage import Location, Place
 from linker_spark.models.registry import DEFAULT_METHOD
 from linker_spark.models.trained import MODEL, TrainedModel
-from linker_spark.models.training import train_model, with_overrides
+from linker_spark.models.training import Labelled, train_model, with_overrides
 from linker_spark.pairs.datasets import Dataset
 from linker_spark.pairs.files import PairFile, read_pairs
 from linker_spark.search.choice import AUTO
@@ -17,8 +17,8 @@ from linker_spark.search.stored import StoredPaths
 
 
 def learn(
-    train: PairFile,
-    val: PairFile | None = None,
+    train: Labelled,
+    val: Labelled | None = None,
     *,
     paths: Sequence[Place | StoredPaths] = (),
     graphs: Sequence[Place | Graph] = (),
@@ -34,7 +34,7 @@ def learn(
     `options` are the method's flags, and `scratch` is a folder that executors can reach.
     """
     fixed = overrides if isinstance(overrides, PairFile | None) else read_pairs(overrides, labelled=True)
-    sources = open_sources(paths=paths, graphs=graphs, scratch=scratch)
+    sources = open_sources(paths=paths, graphs=graphs, scratch=scratch, strategy=strategy)
     trained = train_model(method, train, val, sources, seed=seed, **options)
     return with_overrides(trained, fixed) if fixed else trained
 
@@ -52,7 +52,7 @@ def train(
     **options: Any,
 ) -> TrainedModel:
     """Learns from the dataset's train and validation splits, and writes the model folder."""
-    rows = dataset.train, dataset.val
+    rows = dataset.train_rows, dataset.val_rows
     options |= {"paths": paths, "graphs": graphs, "method": method, "seed": seed, "overrides": overrides}
     with write_output(
         output,

@@ -81,7 +81,9 @@ def test_training_and_prediction_accept_what_the_reference_accepts(tmp_path, see
 
     def accepts(x, y):
         if match == "listed":
-            return bool(reference_paths(facts, x, y, trained.model.max_lengths["small"], types))
+            limit = trained.model.max_lengths["small"]
+            naming = x.startswith("id:") + y.startswith("id:")
+            return bool(reference_paths(facts, x, y, limit - naming * (limit < 16), types))
         synonyms = set(reference_paths(facts, x, y, 2, {*SYNONYMY, "same concept", "$"}))
         paths = reference_paths(facts, x, y, 8)
         return any(path in synonyms or set(edge_types(x, y, path)) <= types for path in paths)
@@ -160,7 +162,7 @@ def noisy(tmp_path_factory):
 def test_learning_from_a_sample_is_corrected_on_all_the_data(noisy, monkeypatch):
     options = {"match": "shortest", "regularization": 0}
     whole = fit(*noisy, **options)
-    monkeypatch.setattr(data, "_SAMPLED_PAIRS", 40)
+    monkeypatch.setattr(data, "MAX_SAMPLED_PAIRS", 40)
     assert fit(*noisy, **options).model.types == whole.model.types
 
 
@@ -170,18 +172,18 @@ def test_the_order_of_rows_changes_nothing(noisy):
 
 
 def test_paths_dealt_among_threads_give_the_same_model(noisy, zoo, monkeypatch):
-    monkeypatch.setattr(data, "_SAMPLED_PAIRS", 100)
+    monkeypatch.setattr(data, "MAX_SAMPLED_PAIRS", 100)
     whole = fit(*noisy, match="shortest", regularization=0.01), fit_zoo(zoo)
-    monkeypatch.setattr("linker_spark.models.whitelist.partitions.PATHS_PER_THREAD_TASK", 10)
+    monkeypatch.setattr("linker_spark.models.whitelist.loading.PAIRS_PER_SHARD", 50)
     dealt = fit(*noisy, match="shortest", regularization=0.01), fit_zoo(zoo)
     assert [(own.model, own.training) for own in dealt] == [(own.model, own.training) for own in whole]
 
 
 def test_fitness_on_spark_equals_fitness_in_place(spark, noisy, monkeypatch):
-    monkeypatch.setattr(data, "_SAMPLED_PAIRS", 100)
-    monkeypatch.setattr("linker_spark.models.whitelist.partitions.PAIRS_PER_PARTITION", 200)
+    monkeypatch.setattr(data, "MAX_SAMPLED_PAIRS", 100)
+    monkeypatch.setattr("linker_spark.models.whitelist.loading.PAIRS_PER_SHARD", 200)
     here, there = (
-        fit(*noisy, match="shortest", regularization=0.01, fitness=way) for way in ("local", "auto")
+        fit(*noisy, match="shortest", regularization=0.01, fitness=way) for way in ("local", "spark")
     )
     assert here.model == there.model
     assert here.training["fitted"] == there.training["fitted"]

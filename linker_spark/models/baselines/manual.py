@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Self
 
-import numpy as np
-
 from linker_spark.errors import LinkerError
 from linker_spark.evidence.sources import Sources
-from linker_spark.models.base import Training
+from linker_spark.models.base import TrainingRows
 from linker_spark.models.options import BETA2, Option
 from linker_spark.models.scores import f_beta
 from linker_spark.models.whitelist import files
@@ -28,19 +26,18 @@ class Manual(Whitelist):
     )
 
     @classmethod
-    def fit(cls, training: Training) -> Self:
-        return cls.sweep(training, [training.options["beta2"]])[0]
+    def fit_rows(cls, training: TrainingRows) -> Self:
+        return cls.sweep_rows(training, [training.options["beta2"]])[0]
 
     @classmethod
-    def sweep(cls, training: Training, beta2s: Sequence[float]) -> list[Self]:
-        examples, options = training.examples, training.options
-        lists = manual_whitelists(examples.evidence.sources, options["match"])
+    def sweep_rows(cls, training: TrainingRows, beta2s: Sequence[float]) -> list[Self]:
+        options = training.options
+        lists = manual_whitelists(training.sources, options["match"])
         if not lists:
             raise LinkerError("--method manual needs a WordNet graph among the resources.")
         candidates = [lists[options["whitelist"]]] if options["whitelist"] else list(lists.values())
-        accepted = np.array([each.classify(examples.evidence)[examples.pair] for each in candidates])
-        true, false = accepted @ examples.labels, accepted @ (1 - examples.labels)
-        best = (candidates[f_beta(true, false, examples.labels.sum(), beta2).argmax()] for beta2 in beta2s)
+        true, false = Whitelist.count_accepted(candidates, training).T
+        best = (candidates[f_beta(true, false, training.positives, beta2).argmax()] for beta2 in beta2s)
         return [cls(whitelist.types, whitelist.match) for whitelist in best]
 
 

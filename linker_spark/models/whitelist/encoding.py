@@ -1,6 +1,6 @@
 """Stored paths to path sets, with two kinds of made-up type that let one rule cover every case."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from linker_spark.arrays import compacted, to_numpy
 from linker_spark.evidence.path_types import EdgeType, path_types
 from linker_spark.evidence.paths import pair_keys, positions
+from linker_spark.models.whitelist.concept_ends import length_by_name
 from linker_spark.models.whitelist.matching import SHORTEST
 from linker_spark.models.whitelist.path_sets import PathSets
-from linker_spark.search.settings import Found
 
 # The only type of a path that is accepted whatever is listed.
 ALWAYS: EdgeType = ("", "\talways")
@@ -30,29 +30,25 @@ def is_made_up(edge_type: EdgeType) -> bool:
 
 @dataclass(frozen=True)
 class Encoded:
+    """Some paths, with a numbering of their own."""
+
     paths: PathSets  # in no order, and numbered by `vocabulary`
     vocabulary: list[EdgeType]
 
-    def numbered_by(self, numbers: dict[EdgeType, int]) -> PathSets:
+    def numbered_by(self, numbers: Mapping[EdgeType, int]) -> PathSets:
         return self.paths.renumber(np.array([numbers[edge_type] for edge_type in self.vocabulary], int))
 
 
 @dataclass(frozen=True)
 class Encoder:
-    keys: pa.Array  # of the training pairs
+    """Turns rows of a paths table into the sets of types that one way of matching needs listed."""
+
     match: str
     graphs: Collection[str]
 
-    def read(self, part: Callable[[], Found]) -> tuple[Encoded, pa.Table]:
-        """The training pairs' paths in one part, and the layered graphs that matching will need."""
-        found = part()
-        layers = found.layers.slice(0, None if self.match == SHORTEST else 0)
-        if len(layers):
-            layers = layers.filter(positions(pair_keys(layers), self.keys) >= 0)
-        return self.encode(found.paths), layers
-
-    def encode(self, paths: pa.Table) -> Encoded:
-        pair = positions(pair_keys(paths), self.keys)
+    def encode(self, paths: pa.Table, keys: pa.Array) -> Encoded:
+        """The paths of the pairs that have those `keys`, each with its pair's place among them."""
+        pair = positions(pair_keys(paths), keys)
         if (pair < 0).any():
             paths, pair = paths.filter(pair >= 0), pair[pair >= 0]
         marked = path_types(paths)
@@ -62,11 +58,10 @@ class Encoder:
             made_up[ALWAYS] = marked.synonymous
             kept = ~marked.synonymous[marked.path]
         else:
+            lengths = length_by_name(paths)
             for name in self.graphs:
                 own = to_numpy(pc.equal(paths["resource"], name))
-                made_up |= {
-                    longer_than(name, limit): own & (marked.lengths > limit) for limit in LENGTH_LIMITS
-                }
+                made_up |= {longer_than(name, limit): own & (lengths > limit) for limit in LENGTH_LIMITS}
         rows = [np.flatnonzero(chosen) for chosen in made_up.values()]
         numbers = [np.full(len(own), len(marked.vocabulary) + i) for i, own in enumerate(rows)]
         path, types = (

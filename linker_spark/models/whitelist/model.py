@@ -14,9 +14,10 @@ from linker_spark.evidence.sources import Sources
 from linker_spark.evidence.wording import readable_type
 from linker_spark.io.provenance import Resource
 from linker_spark.io.storage import Location
-from linker_spark.models.base import Model, Training, Verdicts
+from linker_spark.models.base import Model, TrainingRows, Verdicts
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION, Option
 from linker_spark.models.whitelist import files
+from linker_spark.models.whitelist.concept_ends import ConceptMatcher, lacking_ends, with_naming_steps
 from linker_spark.models.whitelist.matching import LISTED, SHORTEST, Matcher
 from linker_spark.search.settings import BASE, HEAD
 
@@ -27,6 +28,7 @@ MATCH = Option(
     choices=(LISTED, SHORTEST),
 )
 _TYPES = "an edge type, a property's key or name, or a whitelist file"
+_LENGTHS_BY_NAME = "lengths_by_name"  # a model without this may have been learned from keys alone
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Whitelist(Model):
         PREVALENCE,
         REGULARIZATION,
         Option("include", f"always list these: each {_TYPES}", list, metavar="TYPE"),
-        Option("exclude", f"never list these: each {_TYPES}", list, metavar="TYPE"),
+        Option("exclude", f"never list these, and search around them: each {_TYPES}", list, metavar="TYPE"),
         Option(
             "require",
             "a path in a graph must use one of these: each a property's key or name",
@@ -73,20 +75,26 @@ class Whitelist(Model):
     names: dict[str, dict[str, str]] = field(default_factory=dict)  # of the listed keys, by resource
 
     @classmethod
-    def fit(cls, training: Training) -> Self:
+    def fit_rows(cls, training: TrainingRows) -> Self:
         from linker_spark.models.whitelist.selection import fit_whitelist
 
         return cls(*fit_whitelist(training))
 
     @classmethod
-    def sweep(cls, training: Training, beta2s: Sequence[float]) -> list[Self]:
+    def sweep_rows(cls, training: TrainingRows, beta2s: Sequence[float]) -> list[Self]:
         from linker_spark.models.whitelist.selection import sweep_whitelists
 
         return [cls(*learned) for learned in sweep_whitelists(training, beta2s)]
 
+    @classmethod
+    def count_accepted(cls, models: Sequence[Self], rows: TrainingRows) -> np.ndarray:
+        from linker_spark.models.whitelist.learner import count_accepted
+
+        return count_accepted([model.matcher for model in models], rows)
+
     @property
     def matcher(self) -> Matcher:
-        return Matcher(self.types, self.match, self.max_lengths)
+        return ConceptMatcher(self.types, self.match, self.max_lengths)
 
     def predict(self, evidence: Evidence) -> Verdicts:
         return self.matcher.verdicts(evidence)
@@ -118,6 +126,7 @@ class Whitelist(Model):
             "max_length": self.max_lengths,
             "names": self.names,
             "saved_as": _digest(self.types),
+            _LENGTHS_BY_NAME: True,
         }
 
     @classmethod
@@ -129,7 +138,10 @@ class Whitelist(Model):
             if types != written and _digest(types) != parameters["saved_as"]:
                 raise LinkerError(f"{file} and the model.json beside it were both edited. Make them agree.")
             types = written
-        return cls(types, MATCH.resolve(parameters["match"]), parameters["max_length"], parameters["names"])
+        lengths, record = parameters["max_length"], folder / "model.json"
+        if _LENGTHS_BY_NAME not in parameters and lacking_ends(types) and record.exists():
+            types, lengths = with_naming_steps(types, lengths, record.read_json()["resources"] or [])
+        return cls(types, MATCH.resolve(parameters["match"]), lengths, parameters["names"])
 
 
 def _by_resource(types: Iterable[EdgeType]) -> dict[str, list[str]]:

@@ -27,7 +27,12 @@ class Objective:
         return counts[..., columns].sum(axis=-1), counts[..., columns + 1].sum(axis=-1)
 
     def fitness(self, counts: np.ndarray, totals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        true, false = self.select(counts)
+        return self.fitness_of(*self.select(counts), totals, sizes)
+
+    def fitness_of(
+        self, true: np.ndarray, false: np.ndarray, totals: np.ndarray, sizes: np.ndarray
+    ) -> np.ndarray:
+        """Of whitelists of those sizes that accept so many of the true and false rows that it sees."""
         score = f_beta(true, false * self.false_weight, self.select(totals)[0], self.beta2)
         return score - (self.type_cost + TIE_BREAK) * sizes
 

@@ -1,125 +1,164 @@
-"""The training paths, held in this process or across Spark partitions, behind one interface."""
+"""The shards of the training data, held in this process or cached across Spark, behind one interface."""
 
 import math
+import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from linker_spark import schemas
-from linker_spark.evidence.path_types import EdgeType
-from linker_spark.models.whitelist.encoding import Encoder
-from linker_spark.models.whitelist.path_sets import PathSets
-from linker_spark.runtime.spark import get_spark, in_threads
-from linker_spark.search.settings import Found
+from linker_spark.arrays import from_numpy, split_by, to_numpy
+from linker_spark.runtime.engine import Engine, Rows
+from linker_spark.runtime.failures import plain_errors
+from linker_spark.runtime.in_place import InPlace
+from linker_spark.runtime.spark import in_threads, local_cores
+from linker_spark.search.stored import pair_hashes
 
 Result = TypeVar("Result")
-Part = Callable[[], Found]
 
-PAIRS_PER_PARTITION = 200_000
-PATHS_PER_THREAD_TASK = 500_000
+_NUMBER = pa.field("shard", pa.int32())
+_PARCELS = pa.schema([_NUMBER, ("rows", pa.binary())])
+_FAN_IN = 4  # about how many results are summed at a time, and so how many reach the driver
 
 
 class Partitions(ABC):
-    """After `number`, each partition holds all the paths of its pairs."""
-
-    types: set[EdgeType]
-    layers: pa.Table
+    """One value for each share of the pairs. It starts as None, and `receive` brings it its pairs' rows."""
 
     @abstractmethod
-    def number(self, numbers: dict[EdgeType, int]) -> None: ...
+    def receive(self, rows: Rows, change: Callable[[Any, pa.Table], Any]) -> None:
+        """Replaces each value with `change(value, its rows)`. A row goes by the hash of its `x` and `y`."""
 
     @abstractmethod
-    def add(self, paths: PathSets) -> None: ...
+    def update(self, change: Callable[[Any], Any]) -> None:
+        """Replaces each value with `change(value)`."""
 
     @abstractmethod
-    def ask(self, question: Callable[[PathSets, np.ndarray], Result]) -> list[Result]:
-        """`question(paths, rows)` of each partition."""
+    def total(
+        self, question: Callable[[Any], Result], add: Callable[[Result, Result], Result] = operator.add
+    ) -> Result:
+        """The sum of `question(value)` over all. It must be small, and the same in any order."""
 
     @abstractmethod
-    def map(self, work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
-        """Work that needs no partition, spread over the same cores."""
+    def rows(self, stage: Callable[[Any], pa.Table], schema: pa.Schema) -> Rows:
+        """`stage(value)` of each, as the engine's rows."""
 
     @abstractmethod
-    def close(self) -> None: ...
-
-    def _summarise(self, read: Sequence[tuple[list[EdgeType], pa.Table]]) -> None:
-        self.types = {edge_type for vocabulary, _ in read for edge_type in vocabulary}
-        self.layers = pa.concat_tables([schemas.LAYERS.empty_table(), *(layers for _, layers in read)])
+    def close(self) -> None:
+        """Frees the values."""
 
 
-def open_partitions(parts: Sequence[Part], encoder: Encoder, rows: np.ndarray, fitness: str) -> Partitions:
-    in_place = fitness == "local" or (fitness == "auto" and len(rows) <= PAIRS_PER_PARTITION)
-    return (_InPlace if in_place else _OnSpark)(parts, encoder, rows)
+def open_partitions(engine: Engine, count: int) -> Partitions:
+    """At least so many partitions."""
+    return _InPlace(engine, count) if isinstance(engine, InPlace) else _OnSpark(engine, count)
 
 
 class _InPlace(Partitions):
-    def __init__(self, parts: Sequence[Part], encoder: Encoder, rows: np.ndarray) -> None:
-        self._rows = rows
-        self._read = in_threads(encoder.read, parts)
-        self._summarise([(encoded.vocabulary, layers) for encoded, layers in self._read])
+    def __init__(self, engine: InPlace, count: int) -> None:
+        self._engine = engine
+        self._held: Sequence[Any] = [None] * count
 
-    def number(self, numbers: dict[EdgeType, int]) -> None:
-        count = 1 + sum(len(encoded.paths.pair) for encoded, _ in self._read) // PATHS_PER_THREAD_TASK
-        dealt = in_threads(lambda read: read[0].numbered_by(numbers).dealt(count), self._read)
-        self._read.clear()
-        self._held = in_threads(lambda index: PathSets.merge([own[index] for own in dealt]), range(count))
+    def receive(self, rows: Rows, change: Callable[[Any, pa.Table], Any]) -> None:
+        table, count = rows.collect(), len(self._held)
+        if count == 1:
+            self._held = [change(self._held[0], table)]
+            return
+        shares = split_by(_numbers(table, count), count, np.arange(len(table)))
+        table = table.combine_chunks()
+        self._held = in_threads(
+            lambda i: change(self._held[i], table.take(from_numpy(shares[i]))), range(count)
+        )
 
-    def add(self, paths: PathSets) -> None:
-        shares = zip(self._held, paths.dealt(len(self._held)), strict=True)
-        self._held = in_threads(PathSets.merge, list(shares))
+    def update(self, change: Callable[[Any], Any]) -> None:
+        self._held = in_threads(change, self._held)
 
-    def ask(self, question: Callable[[PathSets, np.ndarray], Result]) -> list[Result]:
-        return in_threads(lambda paths: question(paths, self._rows), self._held)
+    def total(
+        self, question: Callable[[Any], Result], add: Callable[[Result, Result], Result] = operator.add
+    ) -> Result:
+        return reduce(add, in_threads(question, self._held))
 
-    def map(self, work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
-        return in_threads(work, items)
+    def rows(self, stage: Callable[[Any], pa.Table], schema: pa.Schema) -> Rows:
+        return self._engine.generate(stage, self._held, schema)
 
     def close(self) -> None:
-        """Nothing is held outside this object."""
+        self._held = []
 
 
 class _OnSpark(Partitions):
-    """Spark broadcasts a large closure by itself, which is how populations reach the executors."""
+    """A cached RDD, since a round makes many short passes. Spark broadcasts a large population itself."""
 
-    def __init__(self, parts: Sequence[Part], encoder: Encoder, rows: np.ndarray) -> None:
-        self._context = get_spark().sparkContext
-        self._count = max(self._context.defaultParallelism, math.ceil(len(rows) / PAIRS_PER_PARTITION))
-        self._rows, shared = self._context.broadcast(rows), self._context.broadcast(encoder)
-        self._held: Any = (
-            self._context.parallelize(parts, len(parts)).map(lambda p: shared.value.read(p)).cache()
-        )
-        self._owned: list[Any] = [self._rows, shared, self._held]
-        self._summarise(self._held.map(lambda read: (read[0].vocabulary, read[1])).collect())
+    def __init__(self, engine: Any, count: int) -> None:
+        self._engine, self._context = engine, engine.spark.sparkContext
+        self._count = max(count, self._context.defaultParallelism)
+        self._held = self._context.parallelize([None] * self._count, self._count)
+        self._superseded: list[Any] = []
 
-    def number(self, numbers: dict[EdgeType, int]) -> None:
-        count = self._count
-        numbered = self._held.map(lambda read: read[0].numbered_by(numbers))
-        dealt = numbered.flatMap(lambda paths: enumerate(paths.dealt(count))).partitionBy(count, int)
-        self._hold(dealt.mapPartitions(lambda shares: [PathSets.merge([share for _, share in shares])]))
+    def receive(self, rows: Any, change: Callable[[Any, pa.Table], Any]) -> None:
+        count, empty = self._count, pa.Table.from_batches([], rows.schema)
 
-    def add(self, paths: PathSets) -> None:
-        shares = paths.dealt(self._count)
-        self._hold(
-            self._held.mapPartitionsWithIndex(lambda index, held: [PathSets.merge([*held, shares[index]])])
-        )
+        def number(table: pa.Table) -> pa.Table:
+            return table.append_column(_NUMBER, from_numpy(_numbers(table, count)))
 
-    def ask(self, question: Callable[[PathSets, np.ndarray], Result]) -> list[Result]:
-        rows = self._rows
-        return self._held.map(lambda paths: question(paths, rows.value)).collect()
+        def apply(both: tuple[Any, list[bytes]]) -> Any:
+            tables = (pa.ipc.open_stream(parcel).read_all().cast(empty.schema) for parcel in both[1])
+            return change(both[0], pa.concat_tables([empty, *tables]))
 
-    def map(self, work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
-        slices = min(len(items), self._context.defaultParallelism)
-        return self._context.parallelize(items, slices).map(work).collect()
+        parcels = rows.map(number, rows.schema.append(_NUMBER)).map_groups([_NUMBER.name], _parcels, _PARCELS)
+        own = parcels.frame.rdd.map(tuple).partitionBy(count, int).values().glom()
+        self._hold(self._held.zip(own).map(apply))
+
+    def update(self, change: Callable[[Any], Any]) -> None:
+        self._hold(self._held.map(change))
+
+    def total(
+        self, question: Callable[[Any], Result], add: Callable[[Result, Result], Result] = operator.add
+    ) -> Result:
+        tasks = min(self._count, local_cores() or self._context.defaultParallelism)
+        depth = max(1, math.ceil(math.log(tasks, _FAN_IN)))
+        with plain_errors():
+            result = self._held.coalesce(tasks).map(question).treeReduce(add, depth)
+        while self._superseded:
+            self._superseded.pop().unpersist()
+        return result
+
+    def rows(self, stage: Callable[[Any], pa.Table], schema: pa.Schema) -> Rows:
+        from linker_spark.runtime.on_spark import SparkRows
+
+        written = self._held.map(lambda value: (_serialised(stage(value)),))
+        frame = self._engine.spark.createDataFrame(written, "rows binary")
+        return SparkRows.of(frame).map(_unpacked, schema, batch_rows=1)
 
     def close(self) -> None:
-        for owned in self._owned:
-            owned.unpersist()
+        for held in (*self._superseded, self._held):
+            held.unpersist()
 
-    def _hold(self, partitions: Any) -> None:
-        partitions.cache().foreach(id)
-        self._held.unpersist()
-        self._held = partitions
-        self._owned.append(partitions)
+    def _hold(self, values: Any) -> None:
+        from pyspark import StorageLevel
+
+        self._superseded.append(self._held)
+        self._held = values.persist(StorageLevel.MEMORY_AND_DISK)
+
+
+def _numbers(table: pa.Table, count: int) -> np.ndarray:
+    return ((pair_hashes(table) >> np.uint64(32)) % np.uint64(count)).astype(np.int32)
+
+
+def _parcels(table: pa.Table) -> Iterable[pa.Table]:
+    """The rows of each shard as one value, so that they cross to an RDD in bulk."""
+    numbers, rows = to_numpy(table[_NUMBER.name]), table.drop_columns(_NUMBER.name).combine_chunks()
+    for number in np.unique(numbers).tolist():
+        parcel = _serialised(rows.filter(from_numpy(numbers == number)))
+        yield pa.table([[number], [parcel]], schema=_PARCELS)
+
+
+def _serialised(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+def _unpacked(batch: pa.Table) -> Iterable[pa.Table]:
+    return (pa.ipc.open_stream(parcel).read_all() for parcel in batch["rows"].to_pylist())

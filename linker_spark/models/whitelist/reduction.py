@@ -1,15 +1,12 @@
 """The smallest problem that has the same best whitelists."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
 
 from linker_spark.models.whitelist.path_sets import PathSets
-
-Path = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -31,13 +28,13 @@ def reduce(paths: PathSets, rows: np.ndarray, forced: np.ndarray, banned: np.nda
     useful[paths.take(np.flatnonzero(rows[paths.pair, ::2].any(axis=1))).types] = True
     settled = paths.accepted_pairs(forced)
     paths = paths.take(np.flatnonzero((paths.missing(useful) == 0) & ~np.isin(paths.pair, settled)))
+    paths = PathSets.merge([PathSets(paths.pair, paths.missing(forced), paths.types[~forced[paths.types]])])
 
-    types = paths.types[~forced[paths.types]].tolist()
-    ends = np.cumsum(paths.missing(forced)).tolist()
-    sets = [tuple(sorted(types[start:end])) for start, end in pairwise([0, *ends])]
+    types = paths.types.tolist()
+    sets = [tuple(sorted(types[start:end])) for start, end in pairwise(paths.bounds.tolist())]
     alike = defaultdict(list)
-    for start, end in pairwise([*paths.pair_starts.tolist(), len(sets)]):
-        alike[_minimal(sets[start:end])].append(paths.pair[start])
+    for start, end in pairwise(paths.pair_bounds.tolist()):
+        alike[tuple(sorted(sorted(sets[start:end]), key=len))].append(paths.pair[start])
 
     merged = sorted(alike)
     kept = list(chain.from_iterable(merged))
@@ -55,15 +52,3 @@ def reduce(paths: PathSets, rows: np.ndarray, forced: np.ndarray, banned: np.nda
         np.cumsum([0, *np.bincount(reduced.types, minlength=len(forced))]),
         path_of_entry[np.argsort(reduced.types, kind="stable")],
     )
-
-
-def _minimal(paths: Iterable[Path]) -> tuple[Path, ...]:
-    """Without the paths that hold all the types of another."""
-    kept: list[Path] = []
-    smaller: list[frozenset[int]] = []
-    for path in sorted(set(paths), key=lambda path: (len(path), path)):
-        if kept and len(path) > len(kept[-1]):
-            smaller += map(frozenset, kept[len(smaller) :])
-        if not any(map(frozenset(path).issuperset, smaller)):
-            kept.append(path)
-    return tuple(kept)

@@ -6,36 +6,33 @@ from dataclasses import replace
 import numpy as np
 
 from linker_spark.log import log
-from linker_spark.models.base import Training
+from linker_spark.models.base import TrainingRows
 from linker_spark.models.scores import f_beta, ratio
-from linker_spark.models.tuning import choose, false_weight, fold_of_rows, without_repeats
-from linker_spark.models.whitelist.data import TrainingData
+from linker_spark.models.tuning import choose, false_weight
+from linker_spark.models.whitelist.data import BY_FOLD, BY_SPLIT, WHOLE, TrainingData
 from linker_spark.models.whitelist.learner import Learned, Learner
 from linker_spark.models.whitelist.objective import Objective
 
 # What a listed type must earn, in true examples. λ itself depends on how many types there are.
 _TYPE_PRICES = (0.1, 0.55, 1.5)
 _BETA2S_FOR_PRECISION = (0.003, 0.01, 0.02, 0.035, 0.05, 0.08, 0.12, 0.17, 0.25, 0.35, 0.5, 0.7, 1, 2, 5)
-_TRAIN, _VAL = 0, 1
 
 
-def fit_whitelist(training: Training) -> Learned:
-    training = without_repeats(training)
+def fit_whitelist(training: TrainingRows) -> Learned:
+    """The whitelist that best meets the options. How it scored goes into the training notes."""
     options = training.options
     validated = options["regularization"] is None or options["min_precision"] is not None
-    folds = fold_of_rows(training.examples, training.seed) * validated
-    with TrainingData(training, folds) as data:
+    with TrainingData(training, BY_FOLD if validated else WHOLE) as data:
         learner = Learner(data, options["optimiser"])
-        groups = tuple(range(folds.max() + 1))
         if options["min_precision"] is not None:
-            objective, whitelist = _guaranteed(training, learner, groups)
+            objective, whitelist = _guaranteed(learner)
         else:
-            candidates = _objectives(training, data, [options["beta2"]], groups)
-            objective = _best(training, learner, candidates) if validated else candidates[0]
+            candidates = _objectives(data, [options["beta2"]], data.groups)
+            objective = _best(learner, candidates) if validated else candidates[0]
             whitelist = learner.solve([objective])
         counts = data.count(whitelist)[0]
         true, false = map(int, objective.select(counts))
-        positives = int(training.examples.labels.sum())
+        positives = data.tally.positives
         training.notes.update(
             beta2=objective.beta2,
             regularization=objective.type_cost * data.type_count,
@@ -51,17 +48,16 @@ def fit_whitelist(training: Training) -> Learned:
         return learner.learned(whitelist[0])
 
 
-def sweep_whitelists(training: Training, beta2s: Sequence[float]) -> list[Learned]:
+def sweep_whitelists(training: TrainingRows, beta2s: Sequence[float]) -> list[Learned]:
     """Fits the train file for each β² and penalty, and keeps the penalty that is best on validation."""
-    groups = np.where(np.arange(len(training.examples)) < training.train_rows, _TRAIN, _VAL)
-    with TrainingData(training, groups) as data:
+    with TrainingData(training, BY_SPLIT) as data:
         learner = Learner(data, training.options["optimiser"])
-        objectives = _objectives(training, data, beta2s, (_TRAIN,))
+        objectives = _objectives(data, beta2s, data.groups[:1])
         population = learner.solve(objectives)
         counts = data.count(population)
         learned = []
         for own in np.arange(len(objectives)).reshape(len(beta2s), -1):
-            judge = replace(objectives[own[0]], groups=(int(groups.max()),), type_cost=0)
+            judge = replace(objectives[own[0]], groups=data.groups[-1:], type_cost=0)
             learned.append(
                 learner.learned(population[own[data.fitness(judge, population[own], counts[own]).argmax()]])
             )
@@ -69,36 +65,31 @@ def sweep_whitelists(training: Training, beta2s: Sequence[float]) -> list[Learne
 
 
 def _objectives(
-    training: Training,
     data: TrainingData,
     beta2s: Sequence[float],
     groups: tuple[int, ...],
     prices: Sequence[float] = _TYPE_PRICES,
 ) -> list[Objective]:
-    penalty = training.options["regularization"]
+    penalty = data.options["regularization"]
     positives = data.totals[2 * np.array(groups)].sum()
     costs = [price / positives for price in prices] if penalty is None else [penalty / data.type_count]
-    return [
-        Objective(beta2, float(cost), groups, false_weight(training)) for beta2 in beta2s for cost in costs
-    ]
+    return [Objective(beta2, float(cost), groups, false_weight(data)) for beta2 in beta2s for cost in costs]
 
 
-def _best(training: Training, learner: Learner, candidates: list[Objective]) -> Objective:
+def _best(learner: Learner, candidates: list[Objective]) -> Objective:
     """Chosen by the true and the false rows that each candidate accepts when they are held out."""
     population = learner.solve(_without_each_fold(candidates))
-    return candidates[choose(training, *_held_out(learner.data, population))]
+    return candidates[choose(learner.data, *_held_out(learner.data, population))]
 
 
-def _guaranteed(
-    training: Training, learner: Learner, groups: tuple[int, ...]
-) -> tuple[Objective, np.ndarray]:
+def _guaranteed(learner: Learner) -> tuple[Objective, np.ndarray]:
     """The objective of highest recall that may promise `min_precision`, and the whitelist that was tested."""
     # Only β² varies: a penalty tuned on the same rows would flatter their precision.
-    candidates = _objectives(training, learner.data, _BETA2S_FOR_PRECISION, groups, _TYPE_PRICES[-1:])
+    candidates = _objectives(learner.data, _BETA2S_FOR_PRECISION, learner.data.groups, _TYPE_PRICES[-1:])
     population = learner.solve([*candidates, *_without_each_fold(candidates)])
     refitted, by_fold = np.split(population, [len(candidates)])
     counts = np.column_stack(candidates[0].select(learner.data.count(refitted)))
-    best = choose(training, *_held_out(learner.data, by_fold), counts)
+    best = choose(learner.data, *_held_out(learner.data, by_fold), counts)
     return candidates[best], refitted[best : best + 1]
 
 
