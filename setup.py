@@ -30,6 +30,7 @@ setup(
         "rapidfuzz>=3.4",
         "scipy>=1.11.2",
         'setuptools>=68; python_version >= "3.12"',  # Spark 3.5 imports distutils
+        "xxhash>=3.4",
     ],
     extras_require={
         "dev": [

@@ -15,7 +15,7 @@ _MODULES = {
     "NewsColumns": "text.paraphrases.settings",
     "Predictor": "inference.predictor",
     "ReadSettings": "readers.settings",
-    "build_graph": "graph.build",
+    "build_graph": "pipelines.build_graph",
     "command": "cli.python",
     "evaluate": "api",
     "expand": "pipelines.expand",

@@ -41,6 +41,9 @@ EDGE_TYPES = pa.schema(
         ("naming", pa.bool_()),  # leads from a term to a concept that it names
     ]
 )
+# A graph has these two only if its input did.
+DEFINITIONS = pa.schema([("key", _TEXT), ("definition", _TEXT)])  # one for a concept at most
+SENSE_COUNTS = pa.schema([("term", _TEXT), ("key", _TEXT), ("count", pa.int32())])  # in a tagged corpus
 
 PATHS = pa.schema(
     [

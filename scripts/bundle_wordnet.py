@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from linker_spark import schemas
-from linker_spark.graph.build import build_graph
 from linker_spark.io.storage import locate
+from linker_spark.pipelines.build_graph import build_graph
 from linker_spark.readers.settings import ReadSettings
 
 BUNDLE = Path(__file__).parents[1] / "linker_spark" / "data" / "wordnet"
@@ -59,6 +59,8 @@ def main() -> None:
         )
         exceptions = pq.read_table((graph.folder / "exceptions").path)
         tables = {"nodes": nodes, "edges": edges, "edge_types": graph.edge_types, "exceptions": exceptions}
+        tables["definitions"] = graph.optional_table("definitions").sort_by("key")
+        tables["sense_counts"] = graph.optional_table("sense_counts")
     shutil.rmtree(BUNDLE, ignore_errors=True)
     for name, table in tables.items():
         write_tightly(table, BUNDLE / name)
@@ -67,7 +69,8 @@ def main() -> None:
         "inputs": {"input": ["WordNet 3.0, from Debian's wordnet-base"]},
         "fingerprint": hashlib.sha256(f"{graph.fingerprint} renumbered".encode()).hexdigest()[:32],
     }
-    locate(BUNDLE / "manifest.json").write_json(graph.manifest | changes)
+    manifest = {key: value for key, value in graph.manifest.items() if key != "files"}  # they were rewritten
+    locate(BUNDLE / "manifest.json").write_json(manifest | changes)
 
 
 if __name__ == "__main__":

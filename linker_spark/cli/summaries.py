@@ -21,6 +21,8 @@ _WIDEST_CELL = 100
 
 @dataclass(frozen=True)
 class Section:
+    """A titled table of a summary."""
+
     title: str
     rows: Sequence[Sequence[Any]]
 
@@ -30,14 +32,16 @@ _SUMMARIES: dict[str, Summary] = {}
 
 
 def summarises(kind: str) -> Callable[[Summary], Summary]:
+    """Marks the function that summarises a kind of folder."""
     return lambda summary: _SUMMARIES.setdefault(kind, summary)
 
 
 def summarise(place: Place, *, in_full: bool = False) -> str:
+    """The text that describes an output folder."""
     folder = open_graph(place).folder if place == BUNDLED_WORDNET else locate(place)
     manifest = read_manifest(folder)
     kind = manifest["kind"]
-    parts = ("inputs", "settings", "counts", "skipped", "rejected")
+    parts = ("inputs", "settings", "columns", "counts", "skipped", "rejected")
     sections = [
         *(Section(part.capitalize(), _flatten(manifest.get(part, {}))) for part in parts),
         *(_SUMMARIES[kind](folder) if kind in _SUMMARIES else ()),
@@ -53,6 +57,7 @@ def _graph(folder: Location) -> Iterator[Section]:
         samples = map(json.loads, (folder / "rejected.jsonl").read_bytes().splitlines())
         rows = [(f"{bad['file'].rpartition('/')[2]}, line {bad['line']}", bad["text"]) for bad in samples]
         yield Section("Some rejected records", rows)
+    yield Section("Some edges", [(edge,) for edge in read_manifest(folder).get("examples", ())])
     yield _edge_types(edge_type_counts(open_graph(folder)))
 
 
@@ -120,6 +125,7 @@ def _flatten(values: dict[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
 
 
 def render(section: Section, in_full: bool) -> str:
+    """A section as aligned text."""
     shown = section.rows if in_full else section.rows[:_SHOWN_ROWS]
     columns = []
     for values in zip(*shown, strict=True):

@@ -85,7 +85,7 @@ class Workbench:
 
     def _build(self, name: str) -> Graph:
         """From a resource folder of the original, or from `edges`, `labels` and `names` triples."""
-        from linker_spark.graph.build import build_graph
+        from linker_spark.pipelines.build_graph import build_graph
         from linker_spark.readers.settings import ReadSettings
 
         folder, output = self.find(name, "graphs"), self.scratch / "graphs" / name

@@ -1,7 +1,7 @@
 """The build step that all readers share: facts in, a graph's three tables out.
 
 An id is a hash of a node's kind and key, so edges get theirs without a join. Spark shuffles the rows,
-and each task then sorts its share in Arrow and writes it.
+and each task then sorts its share in Arrow and writes it. In place, all the rows are one share.
 """
 
 import hashlib
@@ -19,39 +19,32 @@ from pyspark.sql import functions as F
 
 from linker_spark import schemas
 from linker_spark.errors import LinkerError
+from linker_spark.graph import assemble_in_place as in_place
+from linker_spark.graph.assemble_in_place import Salts
 from linker_spark.graph.parts import EdgePart, NodePart, write_edge_part, write_node_part
 from linker_spark.io.outputs import Output
 from linker_spark.io.storage import Location
-from linker_spark.readers.facts import MOST_EDGE_TYPES, Facts, check_edge_types
+from linker_spark.readers.facts import MAX_EDGE_TYPES, Facts, check_edge_types
+from linker_spark.readers.joins import frame_of
 from linker_spark.runtime.dataframes import configured, from_arrow, sized_for
+from linker_spark.runtime.on_spark import SparkRows
 from linker_spark.runtime.progress import Progress
 from linker_spark.runtime.spark import reporting
 
 ID_BITS = 64
 
-Salts = Counter[tuple[bool, str]]  # for each node that lost its id to another, how many times it did
-
 
 class NoEdgesError(LinkerError):
-    pass
+    """The facts hold no edge."""
+
+
+Written = tuple[dict[str, bool], list[NodePart], list[EdgePart]]  # first, whether each type is a naming one
 
 
 def assemble(facts: Facts, output: Output, progress: Progress) -> None:
     """Writes the tables, and records their counts and the fingerprint."""
-    spark = facts.edges.sparkSession
-    # Small input splits keep each task's table of distinct keys in memory.
-    splits = {"spark.sql.files.maxPartitionBytes": "32m"}
-    with configured(
-        spark, splits | {"spark.sql.shuffle.partitions": str(spark.sparkContext.defaultParallelism)}
-    ):
-        with reporting(progress, "listing edge types"):
-            naming, rows = _survey_types(facts)
-        with sized_for(spark, rows) as tasks, reporting(progress, "gathering nodes"):
-            nodes, salts = _write_nodes(facts, list(naming), output.folder / "nodes", tasks)
-        progress.report(f"wrote {sum(part.terms + part.concepts for part in nodes):,} nodes")
-        with reporting(progress, "gathering edges"):
-            edges = _write_edges(facts.edges, list(naming), salts, output.folder / "edges", tasks)
-
+    write = _write_on_spark if isinstance(facts.edges, SparkRows) else _write_in_place
+    naming, nodes, edges = write(facts, output.folder, progress)
     names = {key: name for part in nodes for key, name in part.type_names.items()}
     types = [list(range(len(naming))), list(naming), [names.get(k, k) for k in naming], list(naming.values())]
     (output.folder / "edge_types" / "part-00000.parquet").write_table(pa.table(types, schemas.EDGE_TYPES))
@@ -67,47 +60,86 @@ def assemble(facts: Facts, output: Output, progress: Progress) -> None:
         "concepts": concepts,
         "dangling": sum(part.dangling for part in nodes),
     }
+    if defined := sum(part.definitions for part in nodes):
+        output.counts["definitions"] = defined
     checksums = [sum(part.checksum for part in parts) % 2**64 for parts in (nodes, edges)]
     output.details["fingerprint"] = hashlib.sha256(json.dumps([checksums, types]).encode()).hexdigest()[:32]
     output.details["edges_by_type"] = dict(zip(naming, by_type.tolist(), strict=True))
     progress.report(f"wrote {by_type.sum():,} edges of {len(naming):,} types")
 
 
-def _survey_types(facts: Facts) -> tuple[dict[str, bool], int]:
+def _write_in_place(facts: Facts, folder: Location, progress: Progress) -> Written:
+    edges, names, part = facts.edges.collect(), facts.names.collect(), "part-00000.parquet"
+    naming = _in_order(in_place.survey_types(edges))
+
+    def write_nodes(salts: Salts) -> list[NodePart]:
+        rows = in_place.node_rows(edges, names, salts, ID_BITS)
+        return [write_node_part(rows, folder / "nodes" / part, list(naming))]
+
+    nodes, salts = _with_distinct_ids(write_nodes, folder, progress)
+    rows = in_place.edge_rows(edges, list(naming), salts, ID_BITS)
+    return naming, nodes, [write_edge_part(rows, folder / "edges" / part)]
+
+
+def _write_on_spark(facts: Facts, folder: Location, progress: Progress) -> Written:
+    edges, names = frame_of(facts.edges), frame_of(facts.names)
+    spark = edges.sparkSession
+    # Small input splits keep each task's table of distinct keys in memory.
+    splits = {"spark.sql.files.maxPartitionBytes": "32m"}
+    with configured(
+        spark, splits | {"spark.sql.shuffle.partitions": str(spark.sparkContext.defaultParallelism)}
+    ):
+        with reporting(progress, "listing edge types"):
+            naming, rows = _survey_types(edges, names)
+        with sized_for(spark, rows) as tasks, reporting(progress, "gathering nodes"):
+            write_nodes = partial(_write_nodes, edges, names, list(naming), folder / "nodes", tasks)
+            nodes, salts = _with_distinct_ids(write_nodes, folder, progress)
+        with reporting(progress, "gathering edges"):
+            return naming, nodes, _write_edges(edges, list(naming), salts, folder / "edges", tasks)
+
+
+def _in_order(types: list[tuple[str, bool]]) -> dict[str, bool]:
+    if not types:
+        raise NoEdgesError("The graph would have no edges.")
+    check_edge_types(len(types), "The input")
+    return dict(sorted(types))
+
+
+def _with_distinct_ids(
+    write_nodes: Callable[[Salts], list[NodePart]], folder: Location, progress: Progress
+) -> tuple[list[NodePart], Salts]:
+    salts: Salts = Counter()
+    while True:
+        parts = write_nodes(salts)
+        if not (displaced := [node for part in parts for node in part.displaced]):
+            progress.report(f"wrote {sum(part.terms + part.concepts for part in parts):,} nodes")
+            return parts, salts
+        salts.update(displaced)
+        for table in ("nodes", "definitions"):
+            (folder / table).delete()
+
+
+def _survey_types(edges: DataFrame, names: DataFrame) -> tuple[dict[str, bool], int]:
     """Whether each edge type is a naming one, in the order of their keys, and the longer table's rows."""
     # The names are counted as a null type, which saves an action.
-    rows = facts.edges.select("type", "naming").union(facts.names.select(F.lit(None), F.lit(False)))
-    counts = rows.groupBy("type").agg(F.max("naming"), F.count("*")).limit(MOST_EDGE_TYPES + 2).collect()
-    found = sorted(row for row in counts if row.type is not None)
-    if not found:
-        raise NoEdgesError("The graph would have no edges.")
-    check_edge_types(len(found), "The input")
-    edges, both = (sum(count for _, _, count in own) for own in (found, counts))
-    return {key: naming for key, naming, _ in found}, max(edges, both - edges)
+    rows = edges.select("type", "naming").union(names.select(F.lit(None), F.lit(False)))
+    counts = rows.groupBy("type").agg(F.max("naming"), F.count("*")).limit(MAX_EDGE_TYPES + 2).collect()
+    found = [row for row in counts if row.type is not None]
+    typed, both = (sum(count for _, _, count in own) for own in (found, counts))
+    return _in_order([(key, naming) for key, naming, _ in found]), max(typed, both - typed)
 
 
 def _write_nodes(
-    facts: Facts, types: list[str], folder: Location, tasks: int
-) -> tuple[list[NodePart], Salts]:
+    edges: DataFrame, names: DataFrame, types: list[str], folder: Location, tasks: int, salts: Salts
+) -> list[NodePart]:
     ends = F.array(
         *(F.struct(F.col(e).alias("key"), F.col(f"{e}_is_term").alias("is_term")) for e in ("src", "dst"))
     )
-    mentions = (
-        facts.edges.select(F.inline(ends))
-        .distinct()
-        .withColumn("declares", F.lit(True))
-        .unionByName(facts.names, allowMissingColumns=True)
-    )
-    salts: Salts = Counter()
-    while True:
-        rows = mentions.withColumn("id", _node_id("is_term", "key", salts)).repartition(tasks, "id")
-        rows = rows.withColumn("checksum", F.xxhash64("id", F.nullif("name", "key")))
-        parts = _write_parts(rows, partial(write_node_part, types=types), folder)
-        displaced = [node for part in parts for node in part.displaced]
-        if not displaced:
-            return parts, salts
-        salts.update(displaced)
-        folder.delete()
+    declared = edges.select(F.inline(ends)).distinct().withColumn("declares", F.lit(True))
+    mentions = declared.unionByName(names, allowMissingColumns=True)
+    rows = mentions.withColumn("id", _node_id("is_term", "key", salts)).repartition(tasks, "id")
+    rows = rows.withColumn("checksum", F.xxhash64("id", F.nullif("name", "key")))
+    return _write_parts(rows, partial(write_node_part, types=types), folder)
 
 
 def _write_edges(

@@ -15,7 +15,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.graph.assemble import assemble
 from linker_spark.graph.build import write_graph
 from linker_spark.graph.store import Graph, open_graph
-from linker_spark.graph.to_facts import described_edges, restate
+from linker_spark.graph.to_facts import described_edges, to_facts
 from linker_spark.io.storage import Location, Place, locate
 from linker_spark.log import log
 from linker_spark.readers.facts import GIVEN_NAME, LABEL, NAMES, Facts, concept_edges
@@ -93,7 +93,7 @@ def from_graphframe(
     )
     with write_graph(output, {}, settings, name=name, index=index, overwrite=overwrite) as out:
         if is_ours and not (term_column or type_column):
-            facts = restate(vertices, edges, out.scratch)
+            facts = to_facts(vertices, edges, out.scratch)
         else:
             term = _text_column(vertices, term_column, ("name", "id"))
             facts = _foreign_facts(
@@ -129,4 +129,4 @@ def _foreign_facts(
     ends = (F.col(end).cast("string").alias(end) for end in ("src", "dst"))
     links = edges.select(*ends, F.coalesce(type, F.lit(_UNTYPED)).alias("type")).dropna()
     names = concepts.select("key", F.lit(False), "name", F.lit(GIVEN_NAME), F.lit(True)).toDF(*NAMES.names)
-    return Facts(labels.union(concept_edges(written_out(links, scratch / "links"))), names)
+    return Facts.of(labels.union(concept_edges(written_out(links, scratch / "links"))), names)

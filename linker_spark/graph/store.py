@@ -21,7 +21,13 @@ if TYPE_CHECKING:
 BUNDLED_WORDNET = "wordnet"
 PLACES_SUFFIX = "#places"
 _BUNDLED_FOLDER = Path(__file__).parents[1] / "data" / "wordnet"
-_TABLES = {"nodes": schemas.NODES, "edges": schemas.EDGES, "edge_types": schemas.EDGE_TYPES}
+_TABLES = {
+    "nodes": schemas.NODES,
+    "edges": schemas.EDGES,
+    "edge_types": schemas.EDGE_TYPES,
+    "definitions": schemas.DEFINITIONS,
+    "sense_counts": schemas.SENSE_COUNTS,
+}
 
 
 @dataclass(frozen=True)
@@ -76,14 +82,21 @@ class Graph:
             (b.filter(pc.is_in(b[column], values)).cast(schema) for b in batches), schema
         )
 
+    def optional_table(self, table: str) -> pa.Table:
+        """All of `definitions` or `sense_counts`. It is empty if the graph has none."""
+        stored = self.folder / table
+        return stored.read_table(_TABLES[table]) if stored.exists() else _TABLES[table].empty_table()
+
     def added_edges(self) -> pa.Table:
         """The edges that are worked out, and not stored."""
         return pa.Table.from_batches([], schemas.EDGES)
 
     def read(self, spark: "SparkSession", table: str) -> "DataFrame":
-        """The table `nodes`, `edges` or `edge_types` as a DataFrame."""
+        """One of the graph's tables as a DataFrame. An optional one that it lacks is empty."""
         from linker_spark.runtime.dataframes import from_arrow
 
+        if table in ("definitions", "sense_counts") and not (self.folder / table).exists():
+            return from_arrow(spark, self.optional_table(table))
         if self.is_bundled and not runs_locally(spark):  # its files are on the driver alone
             stored = from_arrow(spark, (self.folder / table).read_table(_TABLES[table]))
         else:

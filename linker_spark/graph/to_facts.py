@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from linker_spark import schemas
 from linker_spark.io.storage import Location
-from linker_spark.readers.facts import EDGES, GIVEN_NAME, NAMES, Facts
+from linker_spark.readers.facts import DEFINITION, EDGES, GIVEN_NAME, NAMES, Facts
 from linker_spark.runtime.dataframes import written_out
 
 
@@ -14,8 +14,10 @@ def described_edges(edges: DataFrame, edge_types: DataFrame) -> DataFrame:
     return edges.join(F.broadcast(edge_types), "type", how="inner")
 
 
-def restate(nodes: DataFrame, edges: DataFrame, scratch: Location) -> Facts:
-    """`edges` are described ones. Those with an end that is not among `nodes` are left out."""
+def to_facts(
+    nodes: DataFrame, edges: DataFrame, scratch: Location, definitions: DataFrame | None = None
+) -> Facts:
+    """Facts from nodes and described edges. An edge with an end that is not among the nodes is left out."""
     is_term = F.col("kind") == schemas.TERM
     keyed = edges.select(
         "src", "dst", F.col("key").alias("type"), F.col("name").alias("type_name"), "rank", "naming"
@@ -30,4 +32,9 @@ def restate(nodes: DataFrame, edges: DataFrame, scratch: Location) -> Facts:
     name = F.when(is_term, F.col("term")).otherwise(F.col("name"))
     node_names = nodes.select("key", is_term, name, F.lit(GIVEN_NAME), F.lit(True))
     type_names = keyed.select("type", F.lit(False), "type_name", F.lit(GIVEN_NAME), F.lit(False)).distinct()
-    return Facts(keyed.select(*EDGES.names), node_names.toDF(*NAMES.names).union(type_names))
+    names = node_names.toDF(*NAMES.names).union(type_names)
+    if definitions is not None:
+        names = names.union(
+            definitions.select("key", F.lit(False), "definition", F.lit(DEFINITION), F.lit(False))
+        )
+    return Facts.of(keyed.select(*EDGES.names), names)

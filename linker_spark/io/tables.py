@@ -241,7 +241,7 @@ class _QuotedRows:
 
     def replace(self, records: Records, starts: list[int], *, is_last: bool) -> tuple[Records, int]:
         """`records` has a row for each line. Also returns where a row begins that the batch does not end."""
-        chosen, rows = np.arange(len(self.lines)), []
+        chosen, rows = np.arange(len(self.lines)), list[list[str]]()
         after, end = 0, len(self.lines)
         for start in starts:
             if start < after:
@@ -285,13 +285,13 @@ class _QuotedRows:
 
 def _delimited_lines(
     table: pa.Table | pa.RecordBatchReader, header: bool, separator: str
-) -> Iterator[np.ndarray]:
+) -> Iterator[memoryview]:
     names = [strings([name]) for name in table.schema.names]
     batches = table.to_batches(_WRITTEN_ROWS) if isinstance(table, pa.Table) else table
     for columns in chain([names] * header, (batch.columns for batch in batches if len(batch))):
         *cells, last = (_safe_cells(column, separator) for column in columns)
         ended = pc.binary_join_element_wise(last, scalar(""), scalar("\n"))
-        yield _utf8_bytes(pc.binary_join_element_wise(*cells, ended, scalar(separator)))[1]
+        yield _utf8_bytes(pc.binary_join_element_wise(*cells, ended, scalar(separator)))[1].data
 
 
 def _safe_cells(column: pa.Array, separator: str) -> pa.Array:

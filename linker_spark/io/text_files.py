@@ -47,10 +47,10 @@ def read_whole(file: Location, most: int = LONGEST_DOCUMENT) -> str:
     return "".join(blocks)
 
 
-def parse_json(text: str, where: object) -> Any:
+def parse_json(text: str | bytes, where: object, **options: Any) -> Any:
     """A JSON document, or an error that says where it is."""
     try:
-        return json.loads(text)
+        return json.loads(text, **options)
     except ValueError as error:
         raise LinkerError(f"{where}: this is not valid JSON: {error}.") from None
     except RecursionError:

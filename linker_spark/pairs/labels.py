@@ -10,14 +10,20 @@ import pyarrow.compute as pc
 
 from linker_spark.errors import LinkerError
 
-TRUE_WORDS = {"true", "t", "yes", "y", "1", "1.0", "positive", "pos"}
-FALSE_WORDS = {"false", "f", "no", "n", "0", "0.0", "-1", "-1.0", "negative", "neg"}
+# First the usual spellings, and then what spreadsheets and people write in other languages.
+_TRUE = """true t yes y positive pos wahr vrai verdadero verdadeiro vero waar prawda pravda истина sant sann
+    sand tosi igaz doğru ja oui sí sì si sim tak да""".split()  # noqa: SIM905
+_FALSE = """false f no n negative neg falsch faux falso onwaar fałsz nepravda ложь falskt usann falsk epätosi
+    hamis yanlış yanliş nein non nee nej não nie нет""".split()  # noqa: SIM905
+_DECIMALS = ["", *(mark + "0" * zeros for mark in ".," for zeros in range(1, 19))]
+TRUE_WORDS = {*_TRUE, *(number + zeros for number in ("1", "+1") for zeros in _DECIMALS)}
+FALSE_WORDS = {*_FALSE, *(number + zeros for number in ("0", "-1") for zeros in _DECIMALS)}
 BOOLEANS = TRUE_WORDS | FALSE_WORDS
 _NO_ANSWER = {"?", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 def tidy_labels(column: pa.Array, where: Callable[[int], str]) -> pa.Array:
-    """Labels that differ only in case take their commonest spelling."""
+    """The labels trimmed and checked. Those that differ only in case take their commonest spelling."""
     encoded = pc.utf8_trim_whitespace(column).dictionary_encode()
     spellings = [unicodedata.normalize("NFKC", label) for label in encoded.dictionary.to_pylist()]
     counts: Counter[str] = Counter()
@@ -35,9 +41,11 @@ def tidy_labels(column: pa.Array, where: Callable[[int], str]) -> pa.Array:
 
 
 def stray_label(labels: pa.Array, where: Callable[[int], str]) -> LinkerError:
+    """The error for the first label that is neither true nor false."""
     row = pc.index(_is_boolean(labels), False).as_py()
     return LinkerError(
-        f"{where(row)}: the label '{labels[row]}' is neither true nor false, as the others are."
+        f"{where(row)}: the label '{labels[row]}' is neither true nor false, as the others are. "
+        f"True is 1, 1.0, 1,0 or one of: {' '.join(_TRUE)}. False is 0, -1 or one of: {' '.join(_FALSE)}."
     )
 
 
@@ -46,4 +54,5 @@ def _is_boolean(labels: pa.Array) -> pa.Array:
 
 
 def are_binary(labels: pa.Array | None) -> bool:
+    """Whether every label is a spelling of true or false."""
     return labels is not None and not _is_boolean(labels.unique()).false_count

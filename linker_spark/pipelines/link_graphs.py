@@ -15,16 +15,18 @@ from linker_spark.graph.assemble import assemble
 from linker_spark.graph.build import write_graph
 from linker_spark.graph.link_matching import match_links
 from linker_spark.graph.store import Graph, open_graph
-from linker_spark.graph.to_facts import described_edges, restate
+from linker_spark.graph.to_facts import described_edges, to_facts
 from linker_spark.io.outputs import Output
 from linker_spark.io.provenance import refuse_repeated_names
 from linker_spark.io.storage import Place, locate
 from linker_spark.readers.facts import Facts, concept_edges
 from linker_spark.readers.files import find_files
+from linker_spark.readers.joins import frame_of
 from linker_spark.readers.reader import Inputs
 from linker_spark.readers.settings import MAPPINGS, ReadSettings
 from linker_spark.readers.staging import stage
 from linker_spark.runtime.dataframes import from_arrow, sized_for, written_out
+from linker_spark.runtime.on_spark import OnSpark
 from linker_spark.runtime.progress import Progress
 from linker_spark.runtime.spark import get_spark
 
@@ -38,6 +40,7 @@ def link_graphs(
     index: bool = True,
     overwrite: bool = False,
 ) -> Graph:
+    """Writes several graphs as one, with an edge for each mapping between their concepts."""
     opened, progress = [open_graph(graph) for graph in graphs], Progress()
     if len(opened) < 2:
         raise LinkerError("Linking takes at least two graphs.")
@@ -47,20 +50,32 @@ def link_graphs(
         "graphs": {g.name: g.fingerprint for g in opened},
         "mappings": [str(locate(m)) for m in mappings],
     }
-    with write_graph(output, inputs, {}, name=name, index=index, overwrite=overwrite) as out:
+    with write_graph(
+        output,
+        inputs,
+        {},
+        name=name,
+        index=index,
+        overwrite=overwrite,
+        reads=[*(g.folder for g in opened), *mappings],
+    ) as out:
         spark = get_spark()
         with sized_for(spark, sum(graph.manifest["counts"]["edges"] for graph in opened)):
             stated = spark.createDataFrame([], "src string, type string, dst string")
             if mappings:
                 staged = stage(files, ReadSettings(MAPPINGS), out.scratch, progress)
-                stated = staged.facts(spark, progress).edges.select(*stated.columns)
+                stated = frame_of(staged.facts(progress, OnSpark(spark)).edges).select(*stated.columns)
                 out.rejected.update(staged.rejected)
             links = _usable(written_out(match_links(opened, stated), out.scratch / "links"), out)
             progress.report(f"matched {out.counts['links']:,} links")
             parts = [_prefixed(graph, out, number) for number, graph in enumerate(opened)]
-            edges = reduce(DataFrame.unionByName, [part.edges for part in parts], concept_edges(links))
+            edges = reduce(
+                DataFrame.unionByName, [frame_of(part.edges) for part in parts], concept_edges(links)
+            )
             assemble(
-                Facts(edges, reduce(DataFrame.unionByName, [part.names for part in parts])), out, progress
+                Facts.of(edges, reduce(DataFrame.unionByName, [frame_of(part.names) for part in parts])),
+                out,
+                progress,
             )
     return open_graph(locate(output))
 
@@ -80,6 +95,9 @@ def _usable(links: DataFrame, out: Output) -> DataFrame:
 
 def _prefixed(graph: Graph, out: Output, number: int) -> Facts:
     spark = get_spark()
-    nodes = graph.read(spark, "nodes").withColumn("key", F.concat(F.lit(f"{graph.name}:"), "key"))
+    key = F.concat(F.lit(f"{graph.name}:"), "key")
+    nodes, definitions = (
+        graph.read(spark, table).withColumn("key", key) for table in ("nodes", "definitions")
+    )
     edges = described_edges(graph.read(spark, "edges"), from_arrow(spark, graph.edge_types))
-    return restate(nodes, edges, out.scratch / f"facts-{number}")
+    return to_facts(nodes, edges, out.scratch / f"facts-{number}", definitions)

@@ -12,25 +12,27 @@ from linker_spark.graph.assemble import assemble
 from linker_spark.graph.build import write_graph
 from linker_spark.graph.edge_types import find_edge_types
 from linker_spark.graph.store import Graph, open_graph
-from linker_spark.graph.to_facts import described_edges, restate
+from linker_spark.graph.to_facts import described_edges, to_facts
 from linker_spark.io.storage import Location, Place, locate
 from linker_spark.runtime.dataframes import from_arrow, sized_for, written_out
 from linker_spark.runtime.progress import Progress
 from linker_spark.runtime.spark import get_spark
 
-MOST_HOPS = 32
+MAX_HOPS = 32
 
 
 @dataclass(frozen=True)
 class Cut:
+    """What to keep of a graph."""
+
     keep_properties: Sequence[str] = ()
     drop_properties: Sequence[str] = ()
     hops: int = 2  # from the seeds and the concepts that they name
     outgoing: bool = False  # hop only along edges, and so never from a class to all its members
 
     def __post_init__(self) -> None:
-        if not 0 <= self.hops <= MOST_HOPS:
-            raise LinkerError(f"--hops must be from 0 to {MOST_HOPS}, not {self.hops}.")
+        if not 0 <= self.hops <= MAX_HOPS:
+            raise LinkerError(f"--hops must be from 0 to {MAX_HOPS}, not {self.hops}.")
 
 
 def cut_graph(
@@ -42,14 +44,26 @@ def cut_graph(
     name: str | None = None,
     index: bool = True,
     overwrite: bool = False,
+    reads: Sequence[Place] = (),
 ) -> Graph:
-    """`seeds` are ids of nodes. Every concept that stays keeps its terms."""
+    """Writes a part of a graph, in which every concept keeps its terms.
+
+    `seeds` are ids of nodes, and `reads` the files that they came from.
+    """
     types = wanted_types(graph, cut)
     spark, progress = get_spark(), Progress()
     inputs = {"graph": graph.resource.place, "fingerprint": graph.fingerprint}
     settings = asdict(cut) | {"seeds": None if seeds is None else len(seeds)}
     with (
-        write_graph(output, inputs, settings, name=name, index=index, overwrite=overwrite) as out,
+        write_graph(
+            output,
+            inputs,
+            settings,
+            name=name,
+            index=index,
+            overwrite=overwrite,
+            reads=[graph.folder, *reads],
+        ) as out,
         sized_for(spark, graph.manifest["counts"]["edges"]),
     ):
         nodes = graph.read(spark, "nodes")
@@ -62,13 +76,15 @@ def cut_graph(
         elif cut.keep_properties:
             core = edges.where(~edges.naming).select(F.explode(F.array("src", "dst")).alias("id")).distinct()
             nodes = _with_their_terms(nodes, edges, written_out(core, out.scratch / "core"), out.scratch)
-        assemble(restate(nodes, edges, out.scratch), out, progress)
-        if (graph.folder / "exceptions").exists():
-            (graph.folder / "exceptions").copy_to(out.folder / "exceptions")
+        assemble(to_facts(nodes, edges, out.scratch, graph.read(spark, "definitions")), out, progress)
+        for table in ("exceptions", "sense_counts"):
+            if (graph.folder / table).exists():
+                (graph.folder / table).copy_to(out.folder / table)
     return open_graph(locate(output))
 
 
 def wanted_types(graph: Graph, cut: Cut) -> pa.Table:
+    """The rows of the graph's `edge_types` that the cut keeps."""
     kept, dropped = (
         {row["type"] for row in find_edge_types(graph, patterns, with_ended=True)}
         for patterns in (cut.keep_properties, cut.drop_properties)

@@ -6,12 +6,16 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from linker_spark import schemas
 from linker_spark.errors import LinkerError
+from linker_spark.runtime.engine import Rows
+from linker_spark.runtime.on_spark import SparkRows
 
-MOST_EDGE_TYPES = 200_000
+MAX_EDGE_TYPES = 200_000
 LABEL, ALIAS = "label", "alias"
 # Of a concept's names, the one with the lowest preference is shown, then the shortest, then the first.
 GIVEN_NAME, MAIN_LABEL, NEUTRAL_LABEL, OTHER_LABEL, LAST_RESORT = range(5)
+DEFINITION = 10  # a name with this preference or a higher one is its concept's definition
 
 EDGES = pa.schema(
     [
@@ -35,15 +39,20 @@ NAMES = pa.schema(
 )
 # What a reader keeps for its own second pass.
 NOTES = pa.schema([("key", pa.string()), ("note", pa.string()), ("value", pa.string())])
-STAGED_TABLES = {"edges": EDGES, "names": NAMES, "notes": NOTES}
+STAGED_TABLES = {"edges": EDGES, "names": NAMES, "notes": NOTES, "sense_counts": schemas.SENSE_COUNTS}
 
 
 @dataclass(frozen=True)
 class Facts:
-    """Both may hold repeats."""
+    """What a graph is built from: rows of `EDGES` and of `NAMES`. Both may hold repeats."""
 
-    edges: DataFrame
-    names: DataFrame
+    edges: Rows
+    names: Rows
+
+    @classmethod
+    def of(cls, edges: DataFrame, names: DataFrame) -> "Facts":
+        """Facts that are on Spark."""
+        return cls(SparkRows.of(edges), SparkRows.of(names))
 
 
 def concept_edges(links: DataFrame) -> DataFrame:
@@ -53,7 +62,8 @@ def concept_edges(links: DataFrame) -> DataFrame:
 
 
 def check_edge_types(count: int, source: object) -> None:
-    if count > MOST_EDGE_TYPES:
+    """Refuses more edge types than any real graph has."""
+    if count > MAX_EDGE_TYPES:
         raise LinkerError(
-            f"{source} has over {MOST_EDGE_TYPES:,} edge types. Are its columns in the right order?"
+            f"{source} has over {MAX_EDGE_TYPES:,} edge types. Are its columns in the right order?"
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from linker_spark.errors import LinkerError
-from linker_spark.io.archives import DAMAGE, PARQUET, ZIP, damaged, open_unpacked, packing_of
+from linker_spark.io.archives import DAMAGE, PARQUET, WORKBOOK, ZIP, damaged, open_unpacked, packing_of
 from linker_spark.io.storage import Location, Place, locate
 
 _PACKED_SUFFIXES = (".gz", ".bz2", ".bzip2", ".zst", ".zstd")
@@ -17,6 +17,8 @@ _HEAD_BYTES = 1 << 16
 
 @dataclass(frozen=True)
 class InputFile:
+    """A file to read, or a member of a zip archive."""
+
     location: Location
     packing: str
     size: int  # as stored
@@ -30,6 +32,11 @@ class InputFile:
         """In lower case, without its folder and its compression's suffix."""
         name = str(self).rpartition("/")[2].lower()
         return name.rpartition(".")[0] if name.endswith(_PACKED_SUFFIXES) else name
+
+    @property
+    def stem(self) -> str:
+        """As it is spelled, without its folder and its suffixes."""
+        return str(self).rpartition("/")[2].partition(".")[0]
 
     def open(self) -> AbstractContextManager[io.BufferedReader]:
         """The unpacked bytes."""
@@ -79,6 +86,6 @@ def _members(archive: zipfile.ZipFile, location: Location) -> Iterator[InputFile
             continue
         with archive.open(member) as stream:
             packing = packing_of(stream, f"{location}/{member.filename}")
-        if packing in (ZIP, PARQUET):
+        if packing in (ZIP, PARQUET, WORKBOOK):
             raise LinkerError(f"{location} holds a {packing} file, {member.filename}. Unpack it first.")
         yield InputFile(location, packing, member.compress_size, member.filename)

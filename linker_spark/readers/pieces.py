@@ -18,7 +18,7 @@ from linker_spark.readers.files import InputFile
 PIECE_BYTES = 64 << 20  # unpacked
 LONGEST_LINE = 256 << 20
 _USUAL_PACKING_RATIO = 16
-_MOST_PIECES = 10_000
+_MAX_PIECES = 10_000
 _BLOCK_BYTES = 8 << 20
 _PIECE_ROWS = 4_000_000
 _FAST_CODEC = "lz4"
@@ -106,7 +106,7 @@ def split(file: InputFile) -> list[Piece]:
             step = _PIECE_ROWS * end // (parquet.metadata.num_rows or 1)
     else:
         end = file.size
-        step = max(PIECE_BYTES // (_USUAL_PACKING_RATIO if file.packing == BZIP2 else 1), end // _MOST_PIECES)
+        step = max(PIECE_BYTES // (_USUAL_PACKING_RATIO if file.packing == BZIP2 else 1), end // _MAX_PIECES)
     step = max(step, 1)
     return [Piece(file, start, min(start + step, end)) for start in range(0, end, step)] or [Piece(file)]
 
@@ -115,7 +115,7 @@ def unpack(file: InputFile, folder: Location) -> list[Piece]:
     """Reads the file once, and writes its lines in pieces that are quick to read."""
     pieces: list[Piece] = []
     blocks = Piece(file).blocks()
-    blocks_in_piece = max(1, PIECE_BYTES // _BLOCK_BYTES, file.size * 8 // _MOST_PIECES // _BLOCK_BYTES)
+    blocks_in_piece = max(1, PIECE_BYTES // _BLOCK_BYTES, file.size * 8 // _MAX_PIECES // _BLOCK_BYTES)
     for first in blocks:
         copy = folder / str(len(pieces))
         with copy.create() as stream:

@@ -11,8 +11,16 @@ import pyarrow.compute as pc
 
 from linker_spark.arrays import whole
 from linker_spark.io.storage import Location
-from linker_spark.readers.facts import GIVEN_NAME, LABEL, MAIN_LABEL, STAGED_TABLES, check_edge_types
+from linker_spark.readers.facts import (
+    DEFINITION,
+    GIVEN_NAME,
+    LABEL,
+    MAIN_LABEL,
+    STAGED_TABLES,
+    check_edge_types,
+)
 from linker_spark.readers.settings import ReadSettings
+from linker_spark.runtime.engine import Engine, Rows
 from linker_spark.terms import normalise
 
 Texts: TypeAlias = pa.Array | Sequence[str]
@@ -23,17 +31,20 @@ _ROWS_PER_FILE = 1_000_000
 
 @dataclass
 class Tally:
+    """What one task has read, and what it has left out."""
+
     lines: int = 0
     records: int = 0  # the lines that are neither empty nor comments
     facts: int = 0  # staged rows
     unclosed: int = 0  # lines that open a dump, less lines that close one
     rejected: Counter[str] = field(default_factory=Counter)  # malformed
     skipped: Counter[str] = field(default_factory=Counter)  # well-formed, and left out on purpose
+    languages: Counter[str] = field(default_factory=Counter)  # of a sample of the labels
     samples: list[tuple[int, str, str]] = field(default_factory=list)  # line, reason, text
 
 
 class Sink:
-    """Takes whole columns. In place of a column, one value stands for every row."""
+    """Stages a task's facts, given as whole columns. In place of a column, one value stands for every row."""
 
     def __init__(self, settings: ReadSettings, source: object, folder: Location, task: int) -> None:
         self.settings = settings
@@ -51,6 +62,7 @@ class Sink:
         self._add_edges(_batch("edges", src, of_terms, type, dst, of_terms, None, naming))
 
     def edges_to_terms(self, concept: Texts, type: str, term: Texts) -> None:
+        """Edges from concepts to terms that do not name them."""
         self._add_edges(_batch("edges", concept, False, type, term, True, None, False))
 
     def labels(
@@ -75,14 +87,36 @@ class Sink:
         """How to show these concepts or edge types, if the graph turns out to have them."""
         self._add("names", _batch("names", key, False, name, preference, False))
 
+    def definitions(self, key: Texts, text: Texts, rank: int = 0) -> None:
+        """What these concepts mean. Of several for one concept, that of the lowest rank is kept."""
+        texts = pc.utf8_trim_whitespace(_column(text, pa.string()))
+        self._add(
+            "names",
+            _batch("names", key, False, texts, DEFINITION + rank, False).filter(pc.not_equal(texts, "")),
+        )
+
+    def sense_counts(self, word: Texts, concept: Texts, count: Sequence[int]) -> None:
+        """How often a tagged corpus uses each word for each concept."""
+        self._add(
+            "sense_counts", _batch("sense_counts", normalise(_column(word, pa.string())), concept, count)
+        )
+
+    def languages(self, codes: Texts) -> None:
+        """Languages that the input has labels in, to name if it has none in the chosen one."""
+        self.tally.languages.update(
+            code.lower() for code in _column(codes, pa.string())[:1000].to_pylist() if code
+        )
+
     def terms(self, key: Texts) -> None:
         """Terms that keep their spelling as their key."""
         self._add("names", _batch("names", key, True, normalise(_column(key, pa.string())), GIVEN_NAME, True))
 
     def notes(self, key: Texts, note: Texts | str, value: Texts | None = None) -> None:
+        """Keeps something for the reader's second pass."""
         self._add("notes", _batch("notes", key, note, value))
 
     def reject(self, reason: str, line: int, text: str | bytes) -> None:
+        """Counts a malformed record, and keeps the first few to show."""
         self.tally.rejected[reason] += 1
         if self.tally.rejected[reason] <= SAMPLES_PER_REASON:
             start = text[:_SAMPLE_CHARACTERS]
@@ -90,6 +124,7 @@ class Sink:
             self.tally.samples.append((int(line), reason, shown))
 
     def skip(self, reason: str, count: int = 1) -> None:
+        """Counts well-formed records that are left out on purpose."""
         if count:
             self.tally.skipped[reason] += count
 
@@ -98,6 +133,7 @@ class Sink:
         return Sink(replace(self.settings, limit=None), self._source, self._folder, self._task)
 
     def close(self) -> Tally:
+        """Writes what is still held."""
         for table in STAGED_TABLES:
             self._write(table)
         return self.tally
@@ -127,6 +163,16 @@ class Sink:
             file.write_table(pa.Table.from_batches(self._held[table]))
             self._held[table] = []
             self._files += 1
+
+
+def read_staged(engine: Engine, folder: Location, table: str) -> Rows:
+    """One of the tables that sinks have written to a folder."""
+    schema = STAGED_TABLES[table]
+    return (
+        engine.read_parquet(folder / table, schema)
+        if (folder / table).size()
+        else engine.rows(schema.empty_table())
+    )
 
 
 def _batch(table: str, first: Texts, *others: Any) -> pa.RecordBatch:

@@ -7,7 +7,7 @@ parser refuses.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -31,12 +31,17 @@ _ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|U(00(?:0[0-9A-Fa-f]|10)[0-9A-Fa-f]
 _CONTROLS = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f"}
 _DIRECTIVE = re.compile(r"^\s*(@prefix|@base|prefix|base)\s", re.I | re.M)
 
+OBO = "purl.obolibrary.org/obo/"
+_OBO_KEY = re.compile(rf"https?://{OBO}(?:([A-Za-z][A-Za-z\d]*(?:_[A-Za-z]+)?)_([^/#]+)|[^#]+#(.+))")
+_SCHEME = re.compile(r"^https?://(www\.)?")
+_SAMPLED_LABELS = 1000
+
 Take = Callable[["Statements", Sink], None]
 
 
 @dataclass(frozen=True)
 class Statements:
-    """Most statements are never wanted, so choosing among them moves numbers and no text."""
+    """A batch of statements. Most are never wanted, so choosing among them moves numbers and no text."""
 
     terms: pa.Array  # as written; an object may have the rest of its line after it
     starts: np.ndarray  # where each statement's subject, predicate and object begin in `terms`
@@ -45,7 +50,7 @@ class Statements:
 
     @staticmethod
     def of(fields: pa.ListArray, first: int = 0) -> "Statements":
-        """Each list has a subject, a predicate and an object, from place `first` on."""
+        """From lists that each have a subject, a predicate and an object, from place `first` on."""
         starts = fields.offsets.to_numpy()[:-1] + first
         predicates = fields.values.take(starts + 1).dictionary_encode()
         keys = list(map(_predicate_key, predicates.dictionary.to_pylist()))
@@ -55,6 +60,7 @@ class Statements:
         return len(self.starts)
 
     def rekeyed(self, key_of: Callable[[str], str]) -> "Statements":
+        """The same statements, with other keys for their predicates."""
         return replace(self, keys=list(map(key_of, self.keys)))
 
     def where(self, wanted: str | Callable[[str], bool]) -> "Statements":
@@ -81,37 +87,53 @@ class Statements:
         texts = pc.extract_regex(objects.filter(chosen), rf'^"(?P<text>{_QUOTED})"').flatten()[0]
         return without_nulls(node_key(_iris(self.terms.take(self.starts).filter(chosen))), _unescaped(texts))
 
+    def some_languages(self) -> pa.Array:
+        """The language of each of the first literals that have one."""
+        objects = self.terms.take(self.starts[:_SAMPLED_LABELS] + 2)
+        return pc.extract_regex(objects, rf'^"{_QUOTED}"@(?P<code>[\w-]+)').flatten()[0].drop_null()
+
 
 def statements_job(file: InputFile, take: Take, *, turtle: bool | None = None) -> Job:
     """A job that calls `take` with each batch of the file's statements, whatever its syntax."""
     head = file.head()
-    if rdf_parser.is_xml(head):
-        return Job(file, partial(_read, partial(rdf_parser.read_as_lines, xml=True), take), splittable=False)
-    if _DIRECTIVE.search(head) if turtle is None else turtle:
-        return Job(file, partial(_read, partial(rdf_parser.read_as_lines, xml=False), take), splittable=False)
+    if syntax := rdf_parser.syntax_of(
+        head, is_turtle=bool(_DIRECTIVE.search(head)) if turtle is None else turtle
+    ):
+        return Job(file, partial(_read, partial(rdf_parser.read_as_lines, syntax), take), splittable=False)
     return Job(file, partial(_read, _statement_lines, take))
 
 
 def looks_like_rdf(head: str) -> bool:
+    """Whether a file that starts so is in one of RDF's syntaxes."""
     return bool(
-        rdf_parser.is_xml(head)
-        or _DIRECTIVE.search(head)
+        rdf_parser.syntax_of(
+            head, is_turtle=bool(re.search(r"^\s*@?(prefix|base)\s+\S*\s*<", head, re.I | re.M))
+        )
         or re.search(_SPACED_LINE, head.replace("\r", ""), re.M)
     )
 
 
+@lru_cache(1 << 16)
 def shorten(iri: str) -> str:
-    """`rdfs:label` for its IRI. An IRI outside the well-known namespaces stays whole."""
-    iri = iri.replace("https://schema.org/", "http://schema.org/")
-    for prefix, namespace in defaults("prefixes").items():
-        # YAGO 4.5's schema declares its namespaces without the #.
-        if iri.startswith(stem := namespace.removesuffix("#")):
-            return f"{prefix}:{iri.removeprefix(stem).removeprefix('#')}"
+    """`rdfs:label` or `GO:0005737` for its IRI. One outside the well-known namespaces stays whole."""
+    if obo := _OBO_KEY.fullmatch(iri):
+        return obo[3] or f"{obo[1]}:{obo[2]}"
+    plain = _SCHEME.sub("", iri, 1)
+    for stem, prefix in _namespaces() if plain != iri else ():
+        if plain.startswith(stem):
+            return f"{prefix}:{plain.removeprefix(stem).removeprefix('#')}"
     return iri
 
 
+@cache
+def _namespaces() -> list[tuple[str, str]]:
+    """Without the #, as YAGO 4.5's schema declares them, and whether they have `https` or `www` or not."""
+    pairs = [*defaults("prefixes").items(), *defaults("former_prefixes").items()]
+    return [(_SCHEME.sub("", namespace).removesuffix("#"), prefix) for prefix, namespace in pairs]
+
+
 def join_surrogates(text: str) -> str:
-    """Java writes a character beyond U+FFFF as two escapes."""
+    """Mends the characters beyond U+FFFF, which Java writes as two escapes."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

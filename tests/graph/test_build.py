@@ -8,11 +8,11 @@ from linker_spark import schemas
 from linker_spark.cli.main import main
 from linker_spark.errors import LinkerError
 from linker_spark.graph import assemble
-from linker_spark.graph.build import build_graph
 from linker_spark.graph.store import open_graph
-from linker_spark.readers import pieces, staging
+from linker_spark.pipelines.build_graph import build_graph
+from linker_spark.readers import pieces
 from linker_spark.readers.settings import ReadSettings
-from tests.readers.reading import build_text, stored_edges, stored_nodes, write
+from tests.readers.reading import build_text, on_spark, stored_edges, stored_nodes, write
 from tests.readers.samples import WORDNET
 
 
@@ -33,7 +33,8 @@ def with_labels(triples):
     return sorted({*triples, *((node.lower(), "label", node) for node in nodes)})
 
 
-def test_the_command_writes_the_tables_the_manifest_and_the_index(spark, tmp_path, capsys):
+def test_the_command_writes_the_tables_the_manifest_and_the_index(spark, tmp_path, capsys, monkeypatch):
+    on_spark(monkeypatch)
     edges = write(tmp_path, "e.tsv", "Q1\tP1\tparis\nQ1\tP1\tparis\nQ1\tP2\tQ3\nbad\n")
     labels = write(tmp_path, "l.csv", "id,term\nQ1,Beyoncé_Knowles\nQ1,Beyoncé\nparis,Paris\nparis,PARIS\n")
     names = write(tmp_path, "n.tsv", "P1\tlives in\nparis\tCity of Light\nQ99\tunused\n")
@@ -81,13 +82,16 @@ def test_the_command_writes_the_tables_the_manifest_and_the_index(spark, tmp_pat
 def test_nodes_whose_hashes_collide_get_ids_of_their_own(spark, tmp_path, monkeypatch):
     monkeypatch.setattr(assemble, "ID_BITS", 10)
     triples = random_triples(0, nodes=50)
+    in_place = build_text(tmp_path / "a", "triples", as_text(triples))
+    on_spark(monkeypatch)
     salted = []
     write_edges = assemble._write_edges
     monkeypatch.setattr(assemble, "_write_edges", lambda *args: salted.extend(args[2]) or write_edges(*args))
-    graph = build_text(tmp_path, "triples", as_text(triples))
+    graph = build_text(tmp_path / "b", "triples", as_text(triples))
     ids = [node["id"] for node in stored_nodes(graph)]
     assert salted and len(set(ids)) == len(ids) == 100
     assert stored_edges(graph) == with_labels(triples)
+    assert (stored_nodes(in_place), in_place.fingerprint) == (stored_nodes(graph), graph.fingerprint)
 
 
 @pytest.mark.slow
@@ -98,7 +102,7 @@ def test_ids_and_fingerprint_depend_on_the_facts_alone(spark, tmp_path, monkeypa
     other = build_text(tmp_path / "c", "triples", as_text([*triples[1:], triples[0][::-1]]))
     monkeypatch.setattr("linker_spark.runtime.dataframes._ROWS_PER_TASK", 150)
     monkeypatch.setattr(pieces, "PIECE_BYTES", 2000)
-    monkeypatch.setattr(staging, "IN_PLACE_BYTES", 0)
+    on_spark(monkeypatch)
     second = build_text(tmp_path / "b", "triples", as_text(triples[::-1] + triples[:50]))
     assert len((second.folder / "edges").files()) > len((first.folder / "edges").files())
     assert sorted(stored_nodes(first), key=str) == sorted(stored_nodes(second), key=str)
@@ -106,8 +110,7 @@ def test_ids_and_fingerprint_depend_on_the_facts_alone(spark, tmp_path, monkeypa
     assert first.fingerprint == second.fingerprint != other.fingerprint
 
 
-@pytest.mark.slow
-def test_linker_entities_keep_their_spelling_and_need_no_edge(spark, tmp_path):
+def test_linker_entities_keep_their_spelling_and_need_no_edge(tmp_path):
     write(tmp_path / "in", "xEntities.txt", "0\tNew_York\n1\tnew york\n2\tAlone\n")
     write(tmp_path / "in", "xProperties.txt", "0\tredirect\n")
     write(tmp_path / "in", "x-l2r.txt", "1\t0\t0\n")
@@ -120,8 +123,7 @@ def test_linker_entities_keep_their_spelling_and_need_no_edge(spark, tmp_path):
     assert graph.edge_types["naming"].to_pylist() == [True]
 
 
-@pytest.mark.slow
-def test_wordnet_keeps_ranks_and_exceptions(spark, tmp_path):
+def test_wordnet_keeps_ranks_and_exceptions(tmp_path):
     for name, text in WORDNET.items():
         write(tmp_path / "in", name, text)
     graph = build_graph([tmp_path / "in"], tmp_path / "g", ReadSettings("wordnet"), index=False)
@@ -171,7 +173,7 @@ def test_the_bundled_wordnet_has_the_published_counts():
     }
 
 
-def test_ids_and_predicates_that_differ_only_in_case_are_reported(spark, tmp_path, caplog):
+def test_ids_and_predicates_that_differ_only_in_case_are_reported(tmp_path, caplog):
     rows = "Kinds,of 2026,\nsubject,predicate,object\ncat,is a,Mammal\nmammal,Is a,animal\n"
     graph = build_graph(write(tmp_path, "e.csv", rows), tmp_path / "graph", "triples")
     assert graph.manifest["counts"]["concepts"] == 4

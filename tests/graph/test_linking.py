@@ -13,6 +13,7 @@ from linker_spark.readers.files import find_files
 from linker_spark.readers.reader import Inputs
 from linker_spark.readers.settings import MAPPINGS, ReadSettings
 from linker_spark.readers.staging import stage
+from linker_spark.runtime.on_spark import OnSpark
 from linker_spark.runtime.progress import Progress
 from tests.search.small_graphs import Facts
 
@@ -96,7 +97,7 @@ def test_each_kind_of_mapping_finds_its_concepts(spark, tmp_path):
         (tmp_path / name).write_text(text)
     inputs = Inputs(find_files([tmp_path / name for name in files]))
     staged = stage(inputs, ReadSettings(MAPPINGS), locate(tmp_path / "scratch"), Progress())
-    stated = staged.facts(spark, Progress()).edges.select("src", "type", "dst")
+    stated = staged.facts(Progress(), OnSpark(spark)).edges.frame.select("src", "type", "dst")
 
     assert set(map(tuple, match_links([*graphs, open_graph("wordnet")], stated).collect())) == {
         ("wd:Q144", "P646", "fb:/m/0bt9lr", None),

@@ -1,16 +1,16 @@
-"""What the readers join in Spark, because one line does not say it."""
+"""What the readers join in a second pass, because one line does not say it."""
 
 import pyarrow as pa
 import pytest
 
-from linker_spark.graph.build import build_graph
 from linker_spark.inference.predictor import Predictor
 from linker_spark.models.trained import load_model
+from linker_spark.pipelines.build_graph import build_graph
 from linker_spark.readers.settings import ReadSettings
 from linker_spark.search.searcher import Searcher
 from linker_spark.search.settings import SearchSettings
 from linker_spark.terms import normalise
-from tests.readers.reading import build_text, stored_edges, write
+from tests.readers.reading import build_text, on_spark, stored_edges, write
 from tests.readers.samples import ITEMS, RDFS_LABEL, dbpedia, freebase, json_dump, truthy_dump
 
 FREEBASE = freebase(
@@ -44,7 +44,7 @@ FREEBASE = freebase(
 
 
 @pytest.fixture(scope="module")
-def wikidata(spark, tmp_path_factory):
+def wikidata(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wikidata")
     return build_graph(
         [write(folder, "d.json", json_dump(ITEMS))], folder / "any name", ReadSettings("wikidata")
@@ -59,7 +59,8 @@ def test_wikidata_drops_edges_to_excluded_items_and_counts_dangling_ones(wikidat
 
 
 @pytest.mark.slow
-def test_wikidata_json_and_truthy_give_the_same_paths(wikidata, tmp_path):
+def test_wikidata_json_and_truthy_give_the_same_paths(spark, wikidata, tmp_path, monkeypatch):
+    on_spark(monkeypatch)
     dump = write(tmp_path, "d.nt", truthy_dump(ITEMS))
     truthy = build_graph([dump], tmp_path / "g", ReadSettings("wikidata"), name=wikidata.name)
     assert truthy.fingerprint == wikidata.fingerprint
@@ -142,8 +143,7 @@ def test_dbpedia_follows_redirects_and_drops_their_pages(spark, tmp_path):
     ]
 
 
-@pytest.mark.slow
-def test_only_an_unlabelled_rdf_node_goes_by_its_local_name(spark, tmp_path):
+def test_only_an_unlabelled_rdf_node_goes_by_its_local_name(tmp_path):
     dump = f'<http://e/c17> <http://e/p> <http://e/BigCat> .\n<http://e/c17> {RDFS_LABEL} "Lion" .\n'
     assert stored_edges(build_text(tmp_path, "rdf", dump)) == [
         ("big cat", "local_name", "http://e/BigCat"),

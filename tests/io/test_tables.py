@@ -76,3 +76,14 @@ def test_a_broken_workbook_is_named(tmp_path):
         archive.writestr("xl/workbook.xml", "<workbook")
     with pytest.raises(LinkerError, match="xlsx cannot be read as a spreadsheet"):
         read_pairs(tmp_path / "pairs.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"), [("WAHR", "FALSCH"), ("Vrai", "Faux"), ("1,0", "0,0"), ("1.00", "0.00")]
+)
+def test_labels_as_spreadsheets_spell_them(tmp_path, yes, no):
+    (tmp_path / "pairs").write_text(f"cat;pet;{yes}\ncar;pet;{no}\n")
+    assert read_pairs(tmp_path / "pairs", labelled=True).labels.to_pylist() == ["true", "false"]
+    (tmp_path / "pairs").write_text(f"cat;pet;{yes}\ncar;pet;{no}\ncow;pet;jein\n")
+    with pytest.raises(LinkerError, match=r"line 3: .* True is 1, .* wahr vrai .* False is 0"):
+        read_pairs(tmp_path / "pairs", labelled=True)

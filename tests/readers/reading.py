@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from linker_spark import schemas
-from linker_spark.graph.build import build_graph
 from linker_spark.io.storage import locate
-from linker_spark.readers.facts import STAGED_TABLES
+from linker_spark.pipelines.build_graph import build_graph
+from linker_spark.readers.detection import check_format
+from linker_spark.readers.facts import DEFINITION
 from linker_spark.readers.files import find_files
 from linker_spark.readers.reader import Inputs
 from linker_spark.readers.settings import ReadSettings
+from linker_spark.readers.sink import read_staged
 from linker_spark.readers.staging import Staged, stage
+from linker_spark.runtime.in_place import InPlace
 from linker_spark.runtime.progress import Progress
 
 
@@ -43,11 +46,14 @@ def write(folder: Path, name: str, content: str | bytes) -> Path:
 
 def read(format, *places, labels=(), names=(), **settings) -> Reading:
     inputs = Inputs(find_files(places), find_files(labels), find_files(names))
+    check_format(inputs.files, format)
     with tempfile.TemporaryDirectory() as scratch:
         staged = stage(inputs, ReadSettings(format, **settings), locate(scratch), Progress())
         edges, named, notes = (
-            (staged.folder / table).read_table(schema).to_pylist() for table, schema in STAGED_TABLES.items()
+            read_staged(InPlace(), staged.folder, table).collect().to_pylist()
+            for table in ("edges", "names", "notes")
         )
+    named = [row for row in named if row["preference"] < DEFINITION]
     best = {row["key"]: row["name"] for row in sorted(named, key=lambda row: -row["preference"])}
     return Reading(staged, edges, best, {tuple(note.values()) for note in notes})
 
@@ -60,6 +66,27 @@ def read_text(format, content, name="input", **settings) -> Reading:
 def build_text(folder, format, content, name="input", **settings):
     file = write(folder, name, content)
     return build_graph([file], folder / "graph", ReadSettings(format, **settings), index=False)
+
+
+def on_spark(monkeypatch):
+    """Makes every choice of engine fall on Spark."""
+    monkeypatch.setattr("linker_spark.runtime.engine.MAX_SECONDS_IN_PLACE", -1)
+
+
+def by_name(graph):
+    """The edges between concepts, and the terms of each concept, by their names."""
+    nodes = {node["id"]: node["name"] for node in stored_nodes(graph)}
+    types, links, terms = graph.edge_types.to_pylist(), set(), {}
+    for row in (graph.folder / "edges").read_table(schemas.EDGES).to_pylist():
+        if types[row["type"]]["naming"]:
+            terms.setdefault(nodes[row["dst"]], set()).add(nodes[row["src"]])
+        else:
+            links.add((nodes[row["src"]], types[row["type"]]["name"], nodes[row["dst"]]))
+    return links, terms
+
+
+def definitions(graph):
+    return dict(zip(*graph.optional_table("definitions").to_pydict().values(), strict=True))
 
 
 def stored_nodes(graph):

@@ -160,9 +160,9 @@ def test_triples_as_people_save_them(text):
     assert not reading.staged.rejected
 
 
-def test_tab_separated_cells_that_are_all_quoted_are_refused():
-    with pytest.raises(LinkerError, match="quotes every cell"):
-        read_text("triples", '"a"\t"p"\t"b"\n')
+def test_between_tabs_a_quote_is_text_unless_a_program_quoted_every_cell():
+    assert read_text("triples", '"a"\t"p"\t"b ""c"""\n').links == {("a", "p", 'b "c"')}
+    assert read_text("triples", 'a\tp\t"Heroes"\n').links == {("a", "p", '"Heroes"')}
 
 
 def test_an_unclosed_quote_does_not_swallow_rows():
@@ -193,6 +193,6 @@ def test_properties_are_kept_and_dropped_by_pattern():
 
 
 def test_a_big_file_of_the_wrong_format_is_refused_by_its_head(monkeypatch):
-    monkeypatch.setattr(staging, "IN_PLACE_BYTES", 1000)
+    monkeypatch.setattr(staging, "_TRIED_BYTES", 1000)
     with pytest.raises(LinkerError, match="1,000 of 1,000 records are bad"):
         read_text("freebase", numbered(5000))

@@ -320,7 +320,7 @@ class TestRdf:
         }
         assert {("tools", "label", "http://e/c1"), ("big knife", "alias", "http://e/c2")} < reading.edges
         assert "stainless steel" in reading.terms and "outils" not in reading.terms
-        assert reading.names["http://e/madeOf"] == "made Of"
+        assert reading.names["http://e/madeOf"] == "made of"
 
     def test_turtle_goes_on_after_a_bad_statement_but_not_without_its_end(self):
         good = "@prefix : <http://e/> .\n" + "".join(f":a :p :b{number} .\n" for number in range(30))

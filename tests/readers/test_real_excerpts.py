@@ -85,7 +85,7 @@ def test_every_positive_w3c_test_is_read(real_data, tmp_path):
         entries = re.findall(r"rdft:Test(\w+)\s*;.*?mf:action\s*<([^>]+)>", manifest.read_text(), re.S)
         positives += [manifest.parent / name for kind, name in entries if "Negative" not in kind]
     assert len(positives) > 300
-    settings = ReadSettings("rdf", include=("vocabulary",))
+    settings = ReadSettings("rdf", include=("vocabulary", "annotations"))
     for number, path in enumerate(positives):
         sink = Sink(settings, path, locate(tmp_path / "staged"), number)
         (job,) = plan(Inputs(find_files([path])), settings)

@@ -1,19 +1,30 @@
-"""Read a dump or a table of triples into a graph."""
+"""Read a dump, an ontology, a thesaurus or some tables into a graph."""
 
 from argparse import ArgumentParser, Namespace
 
 from linker_spark.cli.flags import add_graph_output, add_properties, add_repeatable
-from linker_spark.readers.settings import FORMATS, ReadSettings
+from linker_spark.readers.settings import AUTO, FORMATS, ReadSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", required=True, choices=FORMATS, help="what the input is")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        help="what the input is (default: what its name and its first lines show)",
+    )
     add_repeatable(
         parser, "--input", required=True, metavar="P", help="files, folders or globs, packed or not"
     )
     add_repeatable(parser, "--labels", default=[], metavar="P", help="for triples: rows of id and term")
     add_repeatable(
         parser, "--names", default=[], metavar="P", help="for triples: rows of id and display name"
+    )
+    add_repeatable(
+        parser,
+        "--column",
+        default=[],
+        metavar="ROLE=COLUMN",
+        help="which column of a table fills a role, by its heading or its number, such as predicate=kind",
     )
     add_graph_output(parser)
     parser.add_argument(
@@ -34,16 +45,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.graph.build import build_graph
+    from linker_spark.cli.summaries import Section, render
+    from linker_spark.pipelines.build_graph import build_graph
 
     settings = ReadSettings(
-        args.format,
+        args.format or AUTO,
         args.language.lower(),
         args.limit,
         tuple(args.keep_properties),
         tuple(args.drop_properties),
         tuple(args.include),
         args.max_rejected,
+        tuple(args.column),
     )
     graph = build_graph(
         args.input,
@@ -56,3 +69,6 @@ def run(args: Namespace) -> None:
         overwrite=args.overwrite,
     )
     print(graph.summary())
+    print(render(Section("Some edges", [(edge,) for edge in graph.manifest["examples"]]), in_full=True))
+    if left_out := graph.manifest["skipped"] | graph.manifest["rejected"]:
+        print(render(Section("Left out", [(count, why) for why, count in left_out.items()]), in_full=True))

@@ -54,6 +54,13 @@ def run(args: Namespace) -> None:
             "Say what to keep: --keep-properties, --drop-properties, --terms, --term or --pairs."
         )
     piece = cut_graph(
-        graph, args.output, cut, seeds=seeds, name=args.name, index=args.index, overwrite=args.overwrite
+        graph,
+        args.output,
+        cut,
+        seeds=seeds,
+        name=args.name,
+        index=args.index,
+        overwrite=args.overwrite,
+        reads=[*filter(None, [args.terms]), *args.pairs],
     )
     print(piece.summary())

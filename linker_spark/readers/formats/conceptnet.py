@@ -25,6 +25,9 @@ def _read(piece: Piece, sink: Sink) -> None:
         lines.require(is_assertion, "the second field is not a relation such as /r/IsA", sink)
         # Rows of 2014 may have a stray bracket after a concept.
         start, end = (pc.extract_regex(nodes, rf"^(?P<key>{prefix}[^/\]]+)").flatten()[0] for nodes in ends)
+        sink.languages(
+            pc.extract_regex(ends[0][:: len(lines) // 500 + 1], r"^/c/(?P<code>[^/]+)").flatten()[0]
+        )
         type = pc.if_else(is_assertion, pc.utf8_slice_codeunits(relation, len("/r/")), None)
         src, type, dst = without_nulls(start, type, end)
         sink.skip("an end in another language or outside ConceptNet", is_assertion.true_count - len(src))

@@ -5,20 +5,21 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from linker_spark.log import log
 from linker_spark.readers.columns import distinct, map_where, without_nulls
 from linker_spark.readers.facts import LABEL, LAST_RESORT, NEUTRAL_LABEL, Facts
 from linker_spark.readers.files import InputFile
+from linker_spark.readers.joins import frame_of
 from linker_spark.readers.labels import split_camel_case, take_labels
-from linker_spark.readers.reader import Inputs, Job
+from linker_spark.readers.reader import Inputs, Job, SecondPass
 from linker_spark.readers.settings import ReadSettings
 from linker_spark.readers.sink import Sink
 from linker_spark.readers.statements import Statements, statements_job
 
 EXPECTS = "DBpedia's N-Triples, Turtle or quad files, and its ontology"
+JOINS_ON_SPARK = True
 _REDIRECT, _DISAMBIGUATION, _SHORT_LABEL = "redirect", "disambiguation", "short_label"
 _PAGE_LINKS = {"dbo:wikiPageRedirects": _REDIRECT, "dbo:wikiPageDisambiguates": _DISAMBIGUATION}
 _NAMESPACES = (
@@ -40,8 +41,9 @@ def report_unclosed(file: InputFile) -> None:
     log.warning("%s has no '# completed' line, so it may be only the start of a file.", file)
 
 
-def refine(facts: Facts, notes: DataFrame, settings: ReadSettings) -> DataFrame:
+def refine(facts: Facts, second: SecondPass) -> Facts:
     """Redirect and disambiguation pages are names, not things: edges pass through or stop at them."""
+    notes = frame_of(second.notes)
     moved = notes.where(notes.note == _REDIRECT).select(
         F.col("key").alias("dst"), F.col("value").alias("end")
     )
@@ -50,10 +52,10 @@ def refine(facts: Facts, notes: DataFrame, settings: ReadSettings) -> DataFrame:
         moved = moved.join(onward, "end", how="left").select("dst", F.coalesce("further", "end").alias("end"))
         moved = moved.groupBy("dst").agg(F.min("end").alias("end"))
     own_title = F.col("end").isNotNull() & F.col("type").isin(LABEL, _SHORT_LABEL)
-    edges = facts.edges.join(moved, "dst", how="left").where(~own_title)
+    edges = frame_of(facts.edges).join(moved, "dst", how="left").where(~own_title)
     edges = edges.withColumn("dst", F.coalesce("end", "dst")).drop("end")
     lists = notes.where(notes.note == _DISAMBIGUATION).select(F.col("key").alias("dst"))
-    return edges.join(lists, "dst", how="left_anti")
+    return Facts.of(edges.join(lists, "dst", how="left_anti"), frame_of(facts.names))
 
 
 def _take(statements: Statements, sink: Sink) -> None:

@@ -19,6 +19,7 @@ EXPECTS = "the Freebase RDF dump, with one statement to a line"
 _NAMESPACE = "http://rdf.freebase.com/ns/"
 _WIKIPEDIA = "wikipedia"
 _TOPIC = r"^/[mg]/"
+JOINS_ON_SPARK = True
 refine = apply_schema
 
 

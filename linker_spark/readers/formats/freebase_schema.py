@@ -5,6 +5,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from linker_spark.readers.facts import Facts, concept_edges
+from linker_spark.readers.joins import frame_of
+from linker_spark.readers.reader import SecondPass
 from linker_spark.readers.settings import ReadSettings, defaults, matches
 from linker_spark.runtime.dataframes import from_arrow
 
@@ -12,21 +14,22 @@ TYPE, REVERSE, MEDIATOR, ID = "/type/object/type", "reverse", "mediator", "id"
 _TURNS = pa.schema([("type", pa.string()), ("master", pa.string()), ("dropped", pa.bool_())])
 
 
-def apply_schema(facts: Facts, notes: DataFrame, settings: ReadSettings) -> DataFrame:
+def apply_schema(facts: Facts, second: SecondPass) -> Facts:
+    """The facts with each reverse edge turned round, and each mediator collapsed."""
+    edges, names, notes = map(frame_of, (facts.edges, facts.names, second.notes))
+    settings = second.settings
     masters, mediator_types = _read_schema(notes)
     types = notes.where(notes.note == TYPE).select(F.col("key").alias("src"), F.col("value").alias("dst"))
-    links = _turn_reverses(
-        facts.edges.where(~F.col("naming")).select("src", "type", "dst"), masters, settings
-    )
-    labels = facts.edges.where("naming")
+    links = _turn_reverses(edges.where(~F.col("naming")).select("src", "type", "dst"), masters, settings)
+    labels = edges.where("naming")
     if mediator_types:
         mediates = F.col("dst").isin(mediator_types)
         mediators = types.where(mediates).select(F.col("src").alias("key"))
-        links = _collapse(links, mediators.join(facts.names, "key", how="left_anti").distinct())
+        links = _collapse(links, mediators.join(names, "key", how="left_anti").distinct())
         types, labels = types.where(~mediates), labels.where(~mediates)
     if settings.keeps(TYPE):
         links = links.unionByName(types.withColumn("type", F.lit(TYPE)))
-    return labels.unionByName(concept_edges(links))
+    return Facts.of(labels.unionByName(concept_edges(links)), names)
 
 
 def _read_schema(notes: DataFrame) -> tuple[dict[str, str], list[str]]:

@@ -7,21 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linker_spark.io.archives import PARQUET
-from linker_spark.io.headings import Columns
 from linker_spark.readers.files import InputFile
 from linker_spark.readers.formats import wikidata_json
 from linker_spark.readers.reader import Inputs, Job
-from linker_spark.readers.rows import table_job
+from linker_spark.readers.roles import find_columns, roles_of
+from linker_spark.readers.rows import Cells, read_head, table_job
 from linker_spark.readers.settings import ReadSettings, defaults
 from linker_spark.readers.sink import Sink
 from linker_spark.readers.statements import Statements, looks_like_rdf, statements_job
 
 EXPECTS = "two columns of keys, RDF with owl:sameAs or skos:exactMatch, or a Wikidata dump"
 SAME_AS = "same_as"
-_COLUMNS: Columns = {
-    "source": ("source", "src", "from", "left", "subject", "id1", "key1"),
-    "target": ("target", "dst", "to", "right", "object", "id2", "key2"),
-}
+_ENDS = ("source", "target")
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
@@ -34,11 +31,11 @@ def _job(file: InputFile) -> Job:
             return job
         if looks_like_rdf(file.head()):
             return statements_job(file, _take_statements)
-    return table_job(file, _COLUMNS, _take_rows)
+    return table_job(file, find_columns(read_head(file), roles_of("mappings"), _ENDS, {}), _ENDS, _take_rows)
 
 
-def _take_rows(sink: Sink, source: pa.Array, target: pa.Array) -> None:
-    sink.edges(source, SAME_AS, target)
+def _take_rows(cells: Cells, sink: Sink) -> None:
+    sink.edges(cells["source"], SAME_AS, cells["target"])
 
 
 def _take_statements(statements: Statements, sink: Sink) -> None:

@@ -4,15 +4,15 @@ import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
 
 from linker_spark.errors import LinkerError
+from linker_spark.readers import joins
 from linker_spark.readers.columns import passes
 from linker_spark.readers.facts import LABEL, MAIN_LABEL, NEUTRAL_LABEL, OTHER_LABEL, Facts
 from linker_spark.readers.files import InputFile
 from linker_spark.readers.formats import wikidata_json
 from linker_spark.readers.formats.wikidata_json import ANY_LANGUAGE, EXCLUDED, INSTANCE_OF
-from linker_spark.readers.reader import Inputs, Job
+from linker_spark.readers.reader import Inputs, Job, SecondPass
 from linker_spark.readers.settings import ReadSettings, defaults
 from linker_spark.readers.sink import Sink
 from linker_spark.readers.statements import Statements, statements_job
@@ -31,17 +31,15 @@ def report_unclosed(file: InputFile) -> None:
     raise LinkerError(f"{file} is truncated: its closing ] is missing. To try a dump's head, pass --limit.")
 
 
-def refine(facts: Facts, excluded: DataFrame, settings: ReadSettings) -> DataFrame:
-    """No term is spelled like an id, because terms are in lower case."""
-    edges = facts.edges
-    for end in ("src", "dst"):
-        edges = edges.join(excluded.select(excluded.key.alias(end)), end, how="left_anti")
-    return edges
+def refine(facts: Facts, second: SecondPass) -> Facts:
+    """The facts without the items of excluded classes."""
+    return Facts(joins.without_concepts(facts.edges, second.notes), facts.names)
 
 
 def _take(statements: Statements, sink: Sink) -> None:
     for predicate, type in defaults("wikidata")["labels"].items():
         named = statements.where(predicate)
+        sink.languages(named.some_languages())
         for language, preference in ((sink.settings.language, MAIN_LABEL), (ANY_LANGUAGE, NEUTRAL_LABEL)):
             items, texts = named.texts(_item, language)
             sink.labels(items, texts, type, preference=preference if type == LABEL else OTHER_LABEL)

@@ -21,6 +21,7 @@ from linker_spark.readers.sink import Sink
 ANY_LANGUAGE = "mul"
 INSTANCE_OF = "P31"
 EXCLUDED = "item of an excluded class"
+_SAMPLED_ENTITIES = 20
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 # The API's answer for some entities, or entities spread over lines, or an array on one line.
 _DOCUMENT = re.compile(r'\s*(\{\s*"entities"|(\[\s*)?\{ *\r?\n|\[ *\{)')
@@ -119,7 +120,10 @@ def _decode(lines: Iterable[tuple[int, bytes]], sink: Sink) -> Iterator[Any]:
         elif line:
             sink.tally.records += 1
             try:
-                yield decode(line)
+                entity = decode(line)
+                if sink.tally.records <= _SAMPLED_ENTITIES:
+                    sink.languages(list(msgspec.json.decode(line).get("labels") or ()))
+                yield entity
             except msgspec.ValidationError:
                 sink.reject("not an entity", number, line)
             except _UNREADABLE:

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 from linker_spark.errors import LinkerError
+from linker_spark.log import log
 from linker_spark.readers.files import InputFile
 from linker_spark.readers.formats.wordnet import TO_SENSE, name_types
 from linker_spark.readers.glosses import GLOSS, add_glosses
@@ -27,6 +28,7 @@ class _Sense(NamedTuple):
     entry: str
     synset: str
     order: int
+    uses: int  # in tagged text
 
 
 class _Synset(NamedTuple):
@@ -40,6 +42,7 @@ class _Synset(NamedTuple):
 @dataclass
 class _Wordnet:
     lemmas: dict[str, tuple[str, str]] = field(default_factory=dict)  # by entry: form and part of speech
+    forms: dict[str, list[str]] = field(default_factory=dict)  # by entry: its other spellings
     senses: dict[str, _Sense] = field(default_factory=dict)
     synsets: dict[str, _Synset] = field(default_factory=dict)
     sense_relations: list[tuple[str, str, str]] = field(default_factory=list)
@@ -61,8 +64,17 @@ def _read(files: Sequence[InputFile], piece: Piece, sink: Sink) -> None:
             cause = f"an element has no {error}" if isinstance(error, KeyError) else error
             raise LinkerError(f"{file} is truncated or is not WN-LMF XML: {cause}.") from None
     senses = {id: sense for id, sense in wordnet.senses.items() if sense.entry in wordnet.lemmas}
+    sink.skip("sense of no entry", len(wordnet.senses) - len(senses))
+    sink.skip("entry with no sense", len(wordnet.lemmas.keys() - {sense.entry for sense in senses.values()}))
     if not senses:
         return
+    if undefined := sum(sense.synset not in wordnet.synsets for sense in senses.values()):
+        log.warning("%d senses are of synsets that the input lacks, and so have no relations.", undefined)
+    own = {id: synset.definition for id, synset in wordnet.synsets.items()}
+    sink.definitions(list(own), list(own.values()))
+    known = senses.keys() | wordnet.synsets.keys()
+    lost = sum(src not in known or dst not in known for src, _, dst in wordnet.sense_relations)
+    sink.skip("sense relation to nothing in the input", lost)
     name_types(sink)
     _add_senses(wordnet, senses, sink)
     if edges := list(_synset_edges(wordnet, senses)):
@@ -88,6 +100,7 @@ def _parse(file: InputFile, wordnet: _Wordnet, sink: Sink) -> None:
             kind = element.tag.removeprefix("External")
             if event == "start" and kind in ("Lexicon", "LexiconExtension"):
                 language = element.get("language", "").lower()
+                sink.languages([language])
                 wanted = f"{language}-".startswith(f"{sink.settings.language}-")
             if event == "start" or kind not in ("LexicalEntry", "Synset"):
                 continue
@@ -106,9 +119,11 @@ def _parse(file: InputFile, wordnet: _Wordnet, sink: Sink) -> None:
 def _add_entry(entry: ElementTree.Element, wordnet: _Wordnet) -> None:
     if (lemma := entry.find("Lemma")) is not None:
         wordnet.lemmas[entry.attrib["id"]] = lemma.attrib["writtenForm"], lemma.get("partOfSpeech", "")
+    if forms := [form.attrib["writtenForm"] for form in entry.findall("Form")]:
+        wordnet.forms.setdefault(entry.attrib["id"], []).extend(forms)
     for place, sense in enumerate(entry.findall("Sense"), 1):
-        order = int(sense.get("n") or place)
-        wordnet.senses[sense.attrib["id"]] = _Sense(entry.attrib["id"], sense.attrib["synset"], order)
+        order, uses = int(sense.get("n") or place), sum(int(own.text or 0) for own in sense.findall("Count"))
+        wordnet.senses[sense.attrib["id"]] = _Sense(entry.attrib["id"], sense.attrib["synset"], order, uses)
     for sense in entry:
         wordnet.sense_relations += _relations(sense, "SenseRelation")
 
@@ -123,24 +138,39 @@ def _add_synset(synset: ElementTree.Element, wanted: bool, wordnet: _Wordnet) ->
 
 
 def _relations(element: ElementTree.Element, tag: str) -> list[tuple[str, str, str]]:
-    return [
-        (element.attrib["id"], own.attrib["relType"], own.attrib["target"]) for own in element.findall(tag)
-    ]
+    return [(element.attrib["id"], _relation_of(own), own.attrib["target"]) for own in element.findall(tag)]
+
+
+def _relation_of(element: ElementTree.Element) -> str:
+    """`dc:type` says what an "other" relation is. The versions of WN-LMF differ in its namespace."""
+    stated = next(
+        (value for name, value in element.items() if name.endswith("}type") and value.strip()), None
+    )
+    return (
+        "_".join(stated.split())
+        if stated and element.get("relType") == "other"
+        else element.attrib["relType"]
+    )
 
 
 def _add_senses(wordnet: _Wordnet, senses: dict[str, _Sense], sink: Sink) -> None:
     ranks: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     names: dict[str, dict[str, str]] = defaultdict(dict)  # of each synset, by each of its senses and entries
-    rows = []
+    rows: list[tuple[str, str, int | None]] = []
     for id, sense in sorted(senses.items(), key=lambda item: item[1].order):
         word, category = wordnet.lemmas[sense.entry]
         own = ranks[word.lower(), category.replace("s", "a")]
         rank = own.setdefault(sense.synset, len(own) + 1)
         rows.append((sense.synset, word, rank))
+        rows += [(sense.synset, form, None) for form in wordnet.forms.get(sense.entry, ())]
         name = f"{word.lower().replace(' ', '_')}.{category}.{rank:02}"
         names[sense.synset] |= {id: name, sense.entry: name}
     synsets, words, numbers = zip(*rows, strict=True)
     sink.labels(synsets, words, TO_SENSE, preference=None, rank=numbers)
+    if tagged := [
+        (wordnet.lemmas[own.entry][0], own.synset, own.uses) for own in senses.values() if own.uses
+    ]:
+        sink.sense_counts(*zip(*tagged, strict=True))
     heads = {id: synset.members[0] for id, synset in wordnet.synsets.items() if synset.members}
     sink.names(
         list(names), [own.get(heads.get(id, "")) or next(iter(own.values())) for id, own in names.items()]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -19,9 +21,11 @@ from linker_spark.readers.word_endings import lemmas_by_form
 from linker_spark.terms import normalise
 
 EXPECTS = "WordNet's database files (data.noun, index.noun and so on), as a folder or a zip"
+BUNDLED_FOLDER = Path(__file__).parents[2] / "data" / "wordnet"
 TO_SENSE = "WN_to_sense"
 _PARTS_OF_SPEECH = {"noun": "n", "verb": "v", "adj": "a", "adv": "r"}
 _LICENCE_INDENT = "  "
+_EXAMPLES = re.compile(r'[;:] *(?:e\.g\.,? *)?"|(?<!e\.g\.), "')
 _ADJECTIVE_MARKER = re.compile(r"\((a|p|ip)\)$")
 
 
@@ -32,6 +36,7 @@ class _Synset:
     words: list[str]
     pointers: list[tuple[str, str, int, int]]  # symbol, target, and word numbers from 1, or both 0
     definition: str
+    sense_keys: list[str]  # of the words, such as cat%1:05:00; a satellite's go on with its head
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
@@ -58,6 +63,7 @@ def read_exceptions(inputs: Inputs) -> pa.Table:
 
 
 def name_types(sink: Sink) -> None:
+    """Gives a wordnet's edge types their readable names."""
     pointers = defaults("wordnet")["pointers"].values()
     sink.names([TO_SENSE, *(own["key"] for own in pointers)], ["sense", *(own["name"] for own in pointers)])
 
@@ -65,6 +71,9 @@ def name_types(sink: Sink) -> None:
 def _read(files: dict[str, InputFile], part: str, piece: Piece, sink: Sink) -> None:
     synsets = list(_read_synsets(piece, sink))
     _add_senses(synsets, _read_ranks(files.get(f"index.{part}"), sink.aside()), sink)
+
+    sink.definitions([synset.key for synset in synsets], [own.definition.rstrip(" ;:") for own in synsets])
+    _add_counts(synsets, _read_counts(files, sink.aside()), sink)
 
     name_types(sink)
     types = defaults("wordnet")["pointers"]
@@ -85,7 +94,9 @@ def _read(files: dict[str, InputFile], part: str, piece: Piece, sink: Sink) -> N
         indexes = (_read_ranks(files.get(f"index.{other}"), sink.aside()) for other in _PARTS_OF_SPEECH)
         lemmas = [lemma for ranks in indexes for lemma, _ in ranks]
         irregular = lemmas_by_form(read_exceptions(Inputs(list(files.values()), [], [])))
-        add_glosses(((synset.key, synset.definition) for synset in synsets), lemmas, irregular, sink)
+        add_glosses(
+            ((synset.key, synset.definition.partition('"')[0]) for synset in synsets), lemmas, irregular, sink
+        )
 
 
 def _add_senses(synsets: list[_Synset], ranks: dict[tuple[str, str], int], sink: Sink) -> None:
@@ -100,6 +111,31 @@ def _add_senses(synsets: list[_Synset], ranks: dict[tuple[str, str], int], sink:
         number = ranks.get((lemma, synset.key))
         names.append(f"{lemma}.{synset.category}.{f'{number:02}' if number else synset.key[:-2]}")
     sink.names([synset.key for synset in synsets], names)
+
+
+def _read_counts(files: dict[str, InputFile], sink: Sink) -> dict[str, int]:
+    """How often each sense key was tagged. The lines of both files that say so start with it and end so."""
+    file = files.get("index.sense") or files.get("cntlist.rev")
+    entries = (line.split() for _, line in chain.from_iterable(read_lines(Piece(file), sink) if file else ()))
+    return {
+        re.sub(r"\((a|p|ip)\)", "", entry[0]): int(entry[-1])
+        for entry in entries
+        if entry and entry[-1].isdecimal()
+    }
+
+
+def _add_counts(synsets: list[_Synset], counts: dict[str, int], sink: Sink) -> None:
+    heads = {synset.key: re.sub("%.*:", ":", synset.sense_keys[0]) for synset in synsets}
+    rows = {}
+    for synset in synsets:
+        similar = (heads.get(target) for symbol, target, _, _ in synset.pointers if symbol == "&")
+        head = next(similar, "") if synset.category == "s" else ":"
+        for word, sense_key in zip(synset.words, synset.sense_keys, strict=True):
+            if count := counts.get(f"{sense_key}:{head}"):
+                rows[word.lower(), synset.key] = count
+    if rows:
+        words, keys = zip(*rows, strict=True)
+        sink.sense_counts(words, keys, list(rows.values()))
 
 
 def _add_lexical(pointers: list[tuple[str, str, str, int]], files: dict[str, InputFile], sink: Sink) -> None:
@@ -143,7 +179,13 @@ def _parse_synset(line: str) -> _Synset:
         pointers.append((symbol, _key(offset, category), int(ends[:2], 16), int(ends[2:], 16)))
     if not words or not all(0 <= own_word <= len(words) for _, _, own_word, _ in pointers):
         raise ValueError
-    return _Synset(_key(fields[0], fields[2]), fields[2], words, pointers, gloss.partition('"')[0])
+    kind, numbers = "nvars".index(fields[2]) + 1, fields[5:after_words:2]
+    sense_keys = [
+        f"{w.lower()}%{kind}:{fields[1]}:{int(n, 16):02}" for w, n in zip(words, numbers, strict=True)
+    ]
+    return _Synset(
+        _key(fields[0], fields[2]), fields[2], words, pointers, _EXAMPLES.split(gloss)[0], sense_keys
+    )
 
 
 def _key(offset: str, category: str) -> str:

@@ -8,7 +8,13 @@ import pyarrow.compute as pc
 from linker_spark.readers.columns import distinct, map_where, passes
 from linker_spark.readers.facts import LAST_RESORT
 from linker_spark.readers.files import InputFile
-from linker_spark.readers.labels import LOCAL_NAME, drop_spare_local_names, split_camel_case, take_labels
+from linker_spark.readers.labels import (
+    LABELLED,
+    LOCAL_NAME,
+    drop_spare_local_names,
+    split_camel_case,
+    take_labels,
+)
 from linker_spark.readers.lines import read_lines
 from linker_spark.readers.pieces import Piece
 from linker_spark.readers.reader import Inputs, Job
@@ -48,7 +54,7 @@ def _take(statements: Statements, sink: Sink) -> None:
     statements = statements.rekeyed(lambda key: re.sub(_OWN, "", key))
     language = sink.settings.language
     tags = f"{language}|{defaults('yago')['languages'].get(language, language)}"
-    sink.notes(take_labels(statements, sink, _named_key, tags), "labelled")
+    sink.notes(take_labels(statements, sink, _named_key, tags), LABELLED)
 
     links = statements.where(sink.keeps).links(_node_key)
     classes = pc.if_else(pc.starts_with(links[2], "schema:"), links[2], "")

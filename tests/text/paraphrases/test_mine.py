@@ -12,10 +12,10 @@ import pytest
 
 from linker_spark.cli.main import main
 from linker_spark.errors import LinkerError
-from linker_spark.graph.build import build_graph
 from linker_spark.io.outputs import read_manifest
 from linker_spark.io.storage import locate
 from linker_spark.pipelines import mine_paraphrases as mine
+from linker_spark.pipelines.build_graph import build_graph
 from linker_spark.pipelines.mine_paraphrases import mine_paraphrases
 from linker_spark.readers.settings import ReadSettings
 from linker_spark.runtime import engine
