@@ -24,7 +24,7 @@ from linker_spark.pairs.files import distinct_pairs, read_pairs
 from linker_spark.readers.pieces import Piece
 from linker_spark.text.corpus.documents import read_split
 from linker_spark.text.corpus.parser import parse
-from linker_spark.text.corpus.path_miner import PATH, PathCounter
+from linker_spark.text.corpus.path_miner import PATH, PathMiner
 from linker_spark.text.corpus.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.splits import Split
@@ -99,7 +99,7 @@ def speed(args: argparse.Namespace) -> None:
     print(f"parsing all, from {len(sentences):,} sentences: {whole:.0f} s, {whole / job:.1f} times the job")
 
     trees = [pair for share, own in zip(shares, parsed, strict=True) for pair in zip(share, own, strict=True)]
-    counter = PathCounter(distinct_pairs([read_pairs(args.dataset)]), SETTINGS)
+    counter = PathMiner(distinct_pairs([read_pairs(args.dataset)]), SETTINGS)
     chosen = set(counter.select(sentences)[0])
     some, every = (
         sum(row["count"] for row in counter.mine(own).to_pylist() if row["kind"] == PATH)

@@ -81,7 +81,7 @@ def harvest_is_a(
         resumable=True,
         reads=corpus.places,
     ) as out:
-        counts = count_in_corpus(corpus, HearstMiner(), settings, out.scratch)
+        counts = count_in_corpus(corpus, HearstMiner, settings, out.scratch)
         if not counts.totals[IS_A]:
             raise LinkerError(
                 "No sentence of the corpus matches a Hearst pattern, such as 'animals such as cats'."

@@ -123,7 +123,7 @@ def _mine(
     """Stores the days that the texts change, and returns their counts and the folder's parser."""
     engine = choose_engine(sum(sizes.values()) / _TEXTS_PER_SECOND, holds_gil=True)
     batches = sum(size // BATCH_CLAUSES + 1 for size in sizes.values())
-    with running(progress, "Parsing"), small_partitions(engine, batches):
+    with running(progress, "Mining"), small_partitions(engine, batches):
         clauses = map_each_group(engine.read_parquet(incoming, INCOMING), ["day"], stages.clean, CLAUSES)
         parsed = map_each_group(clauses, ["day", "batch"], stages.parse, PARSED)
         every_day = engine.rows(filled_table(PARSED, len(sizes), day=list(sizes)))  # some state nothing

@@ -47,7 +47,7 @@ _LENGTH_DIGITS = len(str(MAX_SENTENCE_CHARACTERS))
 
 
 class Miner(Protocol):
-    """What is wanted from a corpus, as tables of `COUNTS`. It is sent to every task, so it must be small."""
+    """What is wanted from a corpus, as tables of `COUNTS`."""
 
     def select(self, sentences: list[str]) -> tuple[list[str], pa.Table]:
         """The sentences worth parsing, and what the others tell."""
@@ -73,9 +73,16 @@ class CorpusCounts(NamedTuple):
 
 
 def count_in_corpus(
-    corpus: Corpus, miner: Miner, settings: TextSettings, scratch: Location, engine: Engine | None = None
+    corpus: Corpus,
+    miner: Callable[[], Miner],
+    settings: TextSettings,
+    scratch: Location,
+    engine: Engine | None = None,
 ) -> CorpusCounts:
-    """Runs a miner over a corpus. Run again with the same `scratch`, it skips the tasks that are done."""
+    """Runs over a corpus the miner that each task gets from `miner`.
+
+    Run again with the same `scratch`, it skips the tasks that are done.
+    """
     stages, progress = _Stages(miner, settings, scratch / "checkpoints"), Progress()
     seconds = sum(map(text_bytes, corpus.inputs)) / _BYTES_PER_SECOND
     scanner = engine or choose_engine(seconds, holds_gil=True)
@@ -105,7 +112,7 @@ def count_in_corpus(
 class _Stages:
     """Each stage saves its rows in `folder`, and returns their totals."""
 
-    miner: Miner
+    miner: Callable[[], Miner]
     settings: TextSettings
     folder: Location
 
@@ -128,7 +135,7 @@ class _Stages:
             if isinstance(block, str):
                 sentences = split_sentences(block)
                 short = [sentence for sentence in sentences if len(sentence) <= MAX_SENTENCE_CHARACTERS]
-                chosen, found = self.miner.select(short)
+                chosen, found = self.miner().select(short)
                 batches = [(characters := characters + len(own)) // _BATCH_CHARACTERS for own in chosen]
                 labels, lengths = [f"{task}-{batch}" for batch in batches], list(map(len, chosen))
                 yield filled_table(
@@ -138,7 +145,7 @@ class _Stages:
                 totals["parsed"] += len(chosen)
             else:
                 trees = [tree for tree in block if len(tree.text) <= MAX_SENTENCE_CHARACTERS]
-                found, read, kept = self.miner.mine(trees), len(block), len(trees)
+                found, read, kept = self.miner().mine(trees), len(block), len(trees)
             totals.update({"sentences": read, _TOO_LONG: read - kept})
             yield found
         yield _as_counts(totals)
@@ -149,7 +156,7 @@ class _Stages:
         trees = list(parsing)
         spent, tokens = round(1000 * (time.perf_counter() - started)), sum(len(tree.words) for tree in trees)
         yield _as_counts({"parser milliseconds": spent, "parsed tokens": tokens})
-        yield self.miner.mine(trees)
+        yield self.miner().mine(trees)
 
 
 def _as_counts(totals: dict[str, int]) -> pa.Table:

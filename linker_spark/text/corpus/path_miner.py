@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -26,7 +25,7 @@ PATH = "path"  # its `number` is the pair's, and its `label` the steps, joined b
 MENTION = "mention"  # its `number` is the term's
 
 
-class PathCounter:
+class PathMiner:
     """The miner of the paths between given pairs, and of their terms' mentions."""
 
     def __init__(self, pairs: pa.Table, settings: TextSettings) -> None:
@@ -98,32 +97,12 @@ class PathCounter:
                 yield from ((reverse, with_terms_exchanged(steps)) for steps in paths)
 
 
-@dataclass(frozen=True)
-class PathMiner:
-    """Stands for a `PathCounter`, which each worker builds once from the Parquet at `pairs`."""
-
-    pairs: Location
-    settings: TextSettings
-
-    @property
-    def counter(self) -> PathCounter:
-        """This process's own."""
-        return _counter(self)
-
-    def select(self, sentences: list[str]) -> tuple[list[str], pa.Table]:
-        """As `PathCounter.select`."""
-        return self.counter.select(sentences)
-
-    def mine(self, trees: list[Tree]) -> pa.Table:
-        """As `PathCounter.mine`."""
-        return self.counter.mine(trees)
-
-
 @lru_cache(maxsize=1)
-def _counter(miner: PathMiner) -> PathCounter:
+def load_path_miner(place: Location, settings: TextSettings) -> PathMiner:
+    """The miner of the pairs in some Parquet, which each worker builds once."""
     # Sorted, so that a resumed run numbers the pairs as its checkpoints do.
-    pairs = miner.pairs.read_table(PAIR).sort_by([("x", "ascending"), ("y", "ascending")])
-    return PathCounter(pairs.combine_chunks(), miner.settings)
+    pairs = place.read_table(PAIR).sort_by([("x", "ascending"), ("y", "ascending")])
+    return PathMiner(pairs.combine_chunks(), settings)
 
 
 def _mention_counts(terms: np.ndarray) -> pa.Table:

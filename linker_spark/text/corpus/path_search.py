@@ -1,6 +1,8 @@
 """Searches a corpus for given pairs, and writes the tables of a paths folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from uuid import uuid4
 
 import numpy as np
@@ -14,7 +16,7 @@ from linker_spark.runtime.engine import Engine, Rows
 from linker_spark.search.settings import Found
 from linker_spark.search.stored import Part, write_part
 from linker_spark.text.corpus.counting import COUNTS, CorpusCounts, count_in_corpus
-from linker_spark.text.corpus.path_miner import MENTION, PAIR, PATH, PathMiner
+from linker_spark.text.corpus.path_miner import MENTION, PAIR, PATH, PathMiner, load_path_miner
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.store import Corpus
 from linker_spark.text.corpus.tasks import filled_table, map_each_group
@@ -37,14 +39,15 @@ def write_text_paths(
     engine: Engine | None = None,
 ) -> tuple[list[Part], CorpusCounts]:
     """Writes the paths of normalised pairs under `folder`, and returns its parts and what was counted."""
-    miner = PathMiner(scratch / uuid4().hex, settings)
-    pairs.aggregate(PAIR.names).write_parquet(miner.pairs, in_parts=True)
-    distinct = sum(map(len, miner.pairs.read_batches([])))
+    asked = scratch / uuid4().hex
+    pairs.aggregate(PAIR.names).write_parquet(asked, in_parts=True)
+    distinct = sum(map(len, asked.read_batches([])))
     if distinct > MAX_PAIRS:
         raise LinkerError(
             f"A corpus can be searched for {MAX_PAIRS:,} distinct pairs at once, and these are {distinct:,}. "
             "Divide them among several runs."
         )
+    miner = partial(load_path_miner, asked, settings)
     counts = count_in_corpus(corpus, miner, settings, scratch, engine)
     mentions = counts.of_kind(MENTION).select("number", "count").collect()
     parts = max(1, min(distinct, (distinct + counts.totals[PATH]) // _ROWS_PER_PART + 1))
@@ -64,7 +67,7 @@ def write_text_paths(
 class _PartWriter:
     """A part holds a run of the index's pairs."""
 
-    miner: PathMiner
+    miner: Callable[[], PathMiner]
     resource: str
     mentions: pa.Table  # how often each term of the index occurs
     pairs_per_part: int
@@ -74,7 +77,7 @@ class _PartWriter:
         return paths.append_column("part", pc.divide(paths["number"], self.pairs_per_part))
 
     def write(self, paths: pa.Table) -> pa.Table:
-        number, terms = paths["part"][0].as_py(), self.miner.counter.index.terms
+        number, terms = paths["part"][0].as_py(), self.miner().index.terms
         mentions = np.zeros(len(terms), np.int64)
         mentions[self.mentions["number"].to_numpy()] = self.mentions["count"].to_numpy()
         found, name = self._found(number, paths.drop_null(), mentions > 0), f"part-{number:05}"
@@ -90,10 +93,8 @@ class _PartWriter:
         )
 
     def _found(self, part: int, paths: pa.Table, is_mentioned: np.ndarray) -> Found:
-        index, own = (
-            self.miner.counter.index,
-            slice(part * self.pairs_per_part, (part + 1) * self.pairs_per_part),
-        )
+        index = self.miner().index
+        own = slice(part * self.pairs_per_part, (part + 1) * self.pairs_per_part)
         pairs, paths = index.pairs[own], paths.sort_by([("number", "ascending"), ("label", "ascending")])
         row = paths["number"].to_numpy() - own.start
         status = pa.array(_STATUSES).take(is_mentioned[index.x[own]] * 2 + is_mentioned[index.y[own]])

@@ -14,10 +14,9 @@ from linker_spark.io.text_files import LONGEST_DOCUMENT, read_lines
 from linker_spark.readers.files import InputFile
 from linker_spark.readers.pieces import Piece, open_parquet, unpack
 from linker_spark.runtime.engine import Engine
-from linker_spark.text.corpus.tasks import in_groups
+from linker_spark.text.corpus.tasks import MAX_TASKS, in_groups
 
 SPLIT_BYTES = 16 << 20  # of text: two or three seconds of scanning
-_MAX_SPLITS = 20_000
 _MAX_SPLITS_PER_ROW_GROUP = 32  # each must decode the rows before its own
 _MIN_SHARE_TO_UNPACK = 1 / 16  # smaller archives keep the cores busy by their number
 _COMPRESSION_RATIO = 3
@@ -73,7 +72,7 @@ def plan_tasks(files: Sequence[InputFile], engine: Engine, folder: Location) -> 
     A gzip or zstd file can be read only from its start, so a large one is first unpacked into `folder`.
     """
     total = sum(map(text_bytes, files))
-    size = max(SPLIT_BYTES, total // _MAX_SPLITS)
+    size = max(SPLIT_BYTES, total // MAX_TASKS)
     packed = [
         file
         for file in files

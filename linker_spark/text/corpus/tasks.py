@@ -17,6 +17,8 @@ from linker_spark.runtime.spark import reporting
 
 Item = TypeVar("Item")
 
+MAX_TASKS = 20_000  # of one stage; more work makes them larger
+
 
 def checkpoint(file: Location, compute: Callable[[], Iterable[pa.Table]], schema: pa.Schema) -> Location:
     """Saves a task's rows as `file` and returns it. If an interrupted run saved it, nothing is computed."""
@@ -48,7 +50,7 @@ def small_partitions(engine: Engine, groups: int) -> AbstractContextManager[None
     from linker_spark.runtime.spark import get_spark
 
     settings = {
-        "spark.sql.shuffle.partitions": str(2 * groups + 1),
+        "spark.sql.shuffle.partitions": str(min(2 * groups + 1, MAX_TASKS)),
         "spark.sql.adaptive.advisoryPartitionSizeInBytes": "256k",
         "spark.sql.adaptive.coalescePartitions.minPartitionSize": "16k",
     }

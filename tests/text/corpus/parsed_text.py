@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from linker_spark.readers.pieces import Piece
 from linker_spark.text.corpus.documents import read_split
-from linker_spark.text.corpus.path_miner import PathCounter
+from linker_spark.text.corpus.path_miner import PathMiner
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.splits import Split
 from linker_spark.text.corpus.store import Corpus
@@ -39,7 +39,7 @@ def pair_table(pairs):
 
 
 def paths_between(x, y, written, max_length=4):
-    found = PathCounter(pair_table([(x, y)]), TextSettings(max_length=max_length)).mine([tree(written)])
+    found = PathMiner(pair_table([(x, y)]), TextSettings(max_length=max_length)).mine([tree(written)])
     return {steps.replace("\t", " ") for steps in found["label"].drop_null().to_pylist()}
 
 

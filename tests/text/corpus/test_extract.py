@@ -22,7 +22,7 @@ from linker_spark.text.corpus.counting import count_in_corpus
 from linker_spark.text.corpus.harvest import IS_A, HearstMiner, score_pairs
 from linker_spark.text.corpus.lookup import find_text_paths, search_corpus
 from linker_spark.text.corpus.parser import parse
-from linker_spark.text.corpus.path_miner import PATH, PathCounter
+from linker_spark.text.corpus.path_miner import PATH, PathMiner
 from linker_spark.text.corpus.sentences import split_sentences
 from linker_spark.text.corpus.settings import TextSettings
 from linker_spark.text.corpus.store import Corpus
@@ -67,7 +67,7 @@ def test_counts_are_summed_over_tasks_with_the_shortest_sentence(tmp_path, spark
     (tmp_path / "a.conllu").write_text(conllu(SUCH_AS.replace("cats=cat", "aardvarks=aardvark"), SUCH_AS))
     monkeypatch.setattr(splits, "SPLIT_BYTES", 250)
     corpus = Corpus.open([tmp_path / "a.conllu"])
-    counts = count_in_corpus(corpus, HearstMiner(), TextSettings(), locate(tmp_path / "work"), OnSpark(spark))
+    counts = count_in_corpus(corpus, HearstMiner, TextSettings(), locate(tmp_path / "work"), OnSpark(spark))
     short, long = (f"Animals such as {first} , dogs and mice eat" for first in ("cats", "aardvarks"))
     rows = [
         ("aardvark\tanimal", 1, long),
@@ -199,7 +199,7 @@ def test_choosing_sentences_loses_under_one_path_in_a_hundred(real_data):
     sentences = split_sentences(read_whole(real_data / "text" / "wikipedia-2015" / "part-10.txt.gz")[0])[::8]
     trees = list(parse(sentences, "en_core_web_sm"))
     for name in ("BLESS", "hypenet-random", "tratz-coarse-random"):
-        counter = PathCounter(distinct_pairs([read_pairs(real_data / "pairs" / name)]), TextSettings())
+        counter = PathMiner(distinct_pairs([read_pairs(real_data / "pairs" / name)]), TextSettings())
         chosen = set(counter.select(sentences)[0])
         kept = [tree for tree, sentence in zip(trees, sentences, strict=True) if sentence in chosen]
         mined = (counter.mine(part).to_pylist() for part in (kept, trees))
