@@ -40,7 +40,7 @@ _TOTALS = pa.schema(map(COUNTS.field, ["kind", "count"]))
 _UNPARSED = "unparsed"  # a chosen sentence: its batch as `label`, and its length as `count`
 _TOO_LONG = f"sentence of over {MAX_SENTENCE_CHARACTERS} characters"
 
-_BYTES_PER_SECOND = 3_000_000  # scanned, with the least parsing that usually follows
+_BYTES_PER_SECOND = 3_000_000  # scanned, with the least parsing that usually follows; or summed
 _CHARACTERS_PER_SECOND = 100_000  # parsed
 _BATCH_CHARACTERS = 150_000
 _LENGTH_DIGITS = len(str(MAX_SENTENCE_CHARACTERS))
@@ -94,15 +94,16 @@ def count_in_corpus(
     if totals[_TOO_LONG]:
         log.info("Left out %s sentences of over %s characters", totals[_TOO_LONG], MAX_SENTENCE_CHARACTERS)
 
-    engine = engine or choose_engine(seconds + totals[_UNPARSED] / _CHARACTERS_PER_SECOND, holds_gil=True)
+    parser = engine or choose_engine(seconds + totals[_UNPARSED] / _CHARACTERS_PER_SECOND, holds_gil=True)
     if totals[_UNPARSED]:
         batches = totals[_UNPARSED] // _BATCH_CHARACTERS + 1
-        with running(progress, "Parsing"), small_partitions(engine, batches):
-            chosen = engine.read_parquet(stages.folder, COUNTS).map(partial(_of_kind, _UNPARSED), COUNTS)
+        with running(progress, "Parsing"), small_partitions(parser, batches):
+            chosen = parser.read_parquet(stages.folder, COUNTS).map(partial(_of_kind, _UNPARSED), COUNTS)
             totals += _summed(map_each_group(chosen, ["label"], stages.parse, _TOTALS))
         spent = totals["parser milliseconds"] / 1000
         progress.report(f"Parsed {totals['parsed tokens']:,} tokens in {spent:.1f} core-seconds")
 
+    engine = engine or choose_engine(stages.folder.size() / _BYTES_PER_SECOND, holds_gil=True)
     found = engine.read_parquet(stages.folder, COUNTS).map(_length_first, COUNTS)
     summed = found.aggregate(["kind", "number", "label"], count="sum", sentence="min")
     return CorpusCounts(summed.kept(scratch / uuid4().hex).map(_without_length, COUNTS), totals)

@@ -44,7 +44,10 @@ def export_rules(folder: Location) -> int:
 
 
 def _triples(batches: Iterator[pa.RecordBatch], trusted: int) -> Iterator[pa.Table]:
-    """Each rule in both directions, so that one edge type on a whitelist covers it."""
+    """Each rule in both directions, so that one edge type on a whitelist covers it.
+
+    The score decides which rules are trusted, and the well-attested ones only how many.
+    """
     rank = 0
     for batch in batches:
         triples = []
