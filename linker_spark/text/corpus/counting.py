@@ -16,7 +16,7 @@ from linker_spark.io.storage import Location
 from linker_spark.log import log
 from linker_spark.runtime.engine import Engine, Rows, choose_engine
 from linker_spark.runtime.progress import Progress
-from linker_spark.text.corpus.documents import read_split
+from linker_spark.text.corpus.documents import format_of, read_split
 from linker_spark.text.corpus.parser import parse
 from linker_spark.text.corpus.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
 from linker_spark.text.corpus.settings import TextSettings
@@ -84,6 +84,7 @@ def count_in_corpus(
     Run again with the same `scratch`, it skips the tasks that are done.
     """
     stages, progress = _Stages(miner, settings, scratch / "checkpoints"), Progress()
+    format_of(max(corpus.inputs, key=text_bytes).location)  # refuses what is no text before Spark starts
     seconds = sum(map(text_bytes, corpus.inputs)) / _BYTES_PER_SECOND
     scanner = engine or choose_engine(seconds, holds_gil=True)
     with running(progress, "Scanning"):

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pyarrow.parquet as pq
 import pytest
 
+from linker_spark import schemas
 from linker_spark.cli.main import main
 from linker_spark.errors import LinkerError
 from linker_spark.io.outputs import read_manifest
@@ -275,3 +276,10 @@ def test_spark_tasks_give_what_one_process_does(run, tmp_path, spark, monkeypatc
         "{a0} acquire {a1}",
         "{a0} take over {a1}",
     ]
+
+
+def test_spark_stores_a_folder_without_rules(run, tmp_path, spark, monkeypatch):
+    monkeypatch.setattr(engine, "MAX_SECONDS_IN_PLACE", -1)
+    assert run(["2017-06-11\t0\tWho buys Zappos?"], tmp_path / "out")["/rules.tsv"] == b""
+    assert pq.read_table(tmp_path / "out" / "rules").column_names == schemas.RULES.names
+    assert best_rules(tmp_path / "out", 5) == []
