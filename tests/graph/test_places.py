@@ -2,8 +2,9 @@
 
 import pickle
 
-import pytest
+import pandas as pd
 
+from linker_spark.cli.main import main
 from linker_spark.evidence.sources import Sources, default_sources
 from linker_spark.graph.store import open_graph
 from linker_spark.inference.predictor import Predictor
@@ -20,10 +21,20 @@ OTHER_PARTS = [
 ]
 
 
-@pytest.mark.parametrize(("x", "y"), PLACES + OTHER_PARTS)
-def test_only_a_part_of_a_place_is_located_in_it(tmp_path, x, y):
-    model = write(tmp_path, "list", "^-WN_to_sense->\n-WN_LOCATED_IN->\n<-WN_to_sense-$\n")
-    assert Predictor(model, graphs=["wordnet#places"]).holds(x, y) == ((x, y) in PLACES)
+def test_predict_explain_and_expand_keep_to_places(tmp_path):
+    predictor = Predictor("located-in")
+    assert [pair for pair in PLACES + OTHER_PARTS if predictor.explain(*pair).prediction] == PLACES
+    pairs = write(tmp_path, "pairs.tsv", "".join(f"{x}\t{y}\n" for x, y in PLACES + OTHER_PARTS))
+    assert (
+        main(["predict", "--model", "located-in", "--pairs", str(pairs), "--output", str(tmp_path / "p")])
+        == 0
+    )
+    answers = pd.read_csv(tmp_path / "p" / "predictions.tsv", sep="\t")["prediction"].tolist()
+    assert answers == [True] * len(PLACES) + [False] * len(OTHER_PARTS)
+    terms = ["--term", "France", "car", "--side", "y"]
+    assert main(["expand", "--model", "located-in", *terms, "--output", str(tmp_path / "e")]) == 0
+    [listed] = (pd.read_csv(file, sep="\t") for file in (tmp_path / "e").glob("*.tsv"))
+    assert set(listed["y"].str.lower()) == {"france"} and "paris" in set(listed["x"])
 
 
 def test_only_a_whitelist_that_lists_the_type_gets_it_and_an_executor_does_too():
