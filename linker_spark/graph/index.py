@@ -21,6 +21,8 @@ _KEPT_UNUSED_SECONDS = 14 * 24 * 3600
 
 
 class Index:
+    """A graph's adjacency lists and its nodes' texts, by node number."""
+
     def __init__(self, graph: Graph) -> None:
         self._folder = _local_index(graph)
         self.adjacency = Adjacency(
@@ -38,6 +40,7 @@ class Index:
         }
 
     def keys_and_names(self, nodes: np.ndarray) -> tuple[pa.Array, pa.Array]:
+        """The key and the display name of each node."""
         return self._text("key", nodes), self._text("name", nodes)
 
     def terms_of(self, nodes: np.ndarray) -> pa.Array:
@@ -45,6 +48,7 @@ class Index:
         return self._text("term", nodes)
 
     def are_terms(self, nodes: np.ndarray) -> np.ndarray:
+        """Which nodes are terms."""
         ends = np.frombuffer(self.texts["term"].buffers()[1], np.int64)
         return ends[self._rows[nodes] + 1] > ends[self._rows[nodes]]
 

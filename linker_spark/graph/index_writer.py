@@ -27,6 +27,7 @@ _ENTRIES_PER_BLOCK = 1 << 24
 
 
 def write_index(graph: Graph, folder: Location) -> None:
+    """Writes the graph's index to a folder."""
     if graph.manifest["counts"]["nodes"] > MOST_NODES:
         raise LinkerError(f"An index holds at most {MOST_NODES:,} nodes. Build the graph with --no-index.")
     ids = np.concatenate([to_numpy(batch["id"]) for batch in (graph.folder / "nodes").read_batches(["id"])])

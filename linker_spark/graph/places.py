@@ -5,9 +5,6 @@ and a whitelist that lists this type is given a view of it that has these edges 
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +12,7 @@ import pyarrow.compute as pc
 
 from linker_spark import schemas
 from linker_spark.arrays import from_numpy, strings, to_numpy
-from linker_spark.graph.store import PLACES_SUFFIX, Graph
+from linker_spark.graph.store import WITH_PLACES, Graph
 
 LOCATED_IN = "WN_LOCATED_IN"
 _PART_OF, _KIND_OF, _INSTANCE_OF = "WN_PART_HOLONYM", "WN_HYPERNYM", "WN_INSTANCE_HYPERNYM"
@@ -31,57 +28,41 @@ _PLACES = {
 }
 
 
-@dataclass(frozen=True)
-class GraphWithPlaces(Graph):
-    """A stored graph, and one more edge type that is worked out from it."""
-
-    @property
-    def place(self) -> str:
-        return super().place + PLACES_SUFFIX
-
-    @cached_property
-    def edge_types(self) -> pa.Table:
-        stored = self._stored.edge_types
-        number, naming = from_numpy(np.array([len(stored)], np.int32)), from_numpy(np.array([False]))
-        added = [number, strings([LOCATED_IN]), strings(["located in"]), naming]
-        return pa.concat_tables([stored, pa.Table.from_arrays(added, schema=stored.schema)])
-
-    def batches(self, table: str, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
-        yield from super().batches(table, columns, rows)
-        if table == "edges":
-            yield from self.added_edges().select(columns).to_batches()
-
-    def added_edges(self) -> pa.Table:
-        """The part edges that lead into a place, or out of one that has a proper name."""
-        keys = self._stored.edge_types["key"].to_pylist()
-        parts, kinds, instances = (
-            self._stored.rows_among("edges", "type", from_numpy(np.flatnonzero([k == key for k in keys])))
-            for key in (_PART_OF, _KIND_OF, _INSTANCE_OF)
-        )
-        roots = (
-            self._stored.rows_among("nodes", column, strings(list(values)))
-            for column, values in (("name", _PLACES), ("key", _PLACES.values()))
-        )
-        places = np.unique(to_numpy(pa.concat_tables(roots)["id"]))
-        lower, upper = (to_numpy(pa.concat_tables([kinds, instances])[end]) for end in ("src", "dst"))
-        while len(more := np.setdiff1d(lower[np.isin(upper, places)], places)):
-            places = np.concatenate([places, more])
-        named = np.intersect1d(places, to_numpy(instances["src"]))
-        joined = pc.or_(pc.is_in(parts["dst"], from_numpy(places)), pc.is_in(parts["src"], from_numpy(named)))
-        edges = parts.filter(joined)
-        return edges.set_column(
-            2, schemas.EDGES.field("type"), from_numpy(np.full(len(edges), len(keys), np.int32))
-        )
-
-    @cached_property
-    def _stored(self) -> Graph:
-        return Graph(self.folder, self.manifest)
-
-
 def with_places(graph: Graph) -> Graph:
     """The graph with `WN_LOCATED_IN`, if it has a wordnet's part edges."""
     keys = graph.edge_types["key"].to_pylist()
     if _PART_OF not in keys or LOCATED_IN in keys:
         return graph
     fingerprint = hashlib.sha256(f"{graph.fingerprint} {_PLACES}".encode()).hexdigest()[:32]
-    return GraphWithPlaces(graph.folder, graph.manifest | {"fingerprint": fingerprint})
+    return Graph(graph.folder, graph.manifest | {"fingerprint": fingerprint, WITH_PLACES: True})
+
+
+def with_located_in(edge_types: pa.Table) -> pa.Table:
+    """The stored edge types, and then `WN_LOCATED_IN`."""
+    number, naming = from_numpy(np.array([len(edge_types)], np.int32)), from_numpy(np.array([False]))
+    added = [number, strings([LOCATED_IN]), strings(["located in"]), naming]
+    return pa.concat_tables([edge_types, pa.Table.from_arrays(added, schema=edge_types.schema)])
+
+
+def located_in_edges(stored: Graph) -> pa.Table:
+    """The part edges that lead into a place, or out of one that has a proper name."""
+    keys = stored.edge_types["key"].to_pylist()
+    parts, kinds, instances = (
+        stored.rows_among("edges", "type", from_numpy(np.flatnonzero([own == key for own in keys])))
+        for key in (_PART_OF, _KIND_OF, _INSTANCE_OF)
+    )
+    roots = (
+        stored.rows_among("nodes", column, strings(list(values)))
+        for column, values in (("name", _PLACES), ("key", _PLACES.values()))
+    )
+    places = np.unique(to_numpy(pa.concat_tables(roots)["id"]))
+    lower, upper = (to_numpy(pa.concat_tables([kinds, instances])[end]) for end in ("src", "dst"))
+    while len(more := np.setdiff1d(lower[np.isin(upper, places)], places)):
+        places = np.concatenate([places, more])
+    named = np.intersect1d(places, to_numpy(instances["src"]))
+    edges = parts.filter(
+        pc.or_(pc.is_in(parts["dst"], from_numpy(places)), pc.is_in(parts["src"], from_numpy(named)))
+    )
+    return edges.set_column(
+        2, schemas.EDGES.field("type"), from_numpy(np.full(len(edges), len(keys), np.int32))
+    )

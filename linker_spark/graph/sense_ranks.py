@@ -14,6 +14,8 @@ from linker_spark.readers.formats.wordnet import TO_SENSE
 
 
 class RankedSense(NamedTuple):
+    """One of the concepts that a term names."""
+
     key: str
     name: str
     rank: int  # from 1, within its part of speech
@@ -41,6 +43,7 @@ class SenseRanks:
         return bool(self._spans)
 
     def of(self, term: str) -> list[RankedSense]:
+        """The senses of a normalised term, by key."""
         if term not in self._spans:
             return []
         span = self._spans[term]
@@ -59,6 +62,7 @@ _ranks: dict[str, SenseRanks] = {}
 
 
 def sense_ranks(graph: Graph) -> SenseRanks:
+    """A graph's ranked senses, read once in each process."""
     if graph.fingerprint not in _ranks:
         _ranks[graph.fingerprint] = SenseRanks(graph)
     return _ranks[graph.fingerprint]

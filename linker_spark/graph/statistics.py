@@ -22,6 +22,8 @@ _HUB_COLUMNS = ["kind", "key", "name", "degree"]
 
 @dataclass(frozen=True)
 class Survey:
+    """A graph's components and hubs."""
+
     hubs: list[dict[str, Any]]  # the highest degree first; self-loops do not count
     components_by_size: dict[int, int]
     component_of: Callable[[pa.Table], list[tuple[str, int]]]  # each `query`, with its `id`'s component
@@ -46,6 +48,7 @@ def survey_index(index: Index) -> Survey:
 
 
 def survey_graphframe(graph: Graph, scratch: Location) -> Survey:
+    """A graph's components and hubs, found by GraphFrames."""
     from pyspark.sql import functions as F
 
     from linker_spark.graph.frames import load_graphframes

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 BUNDLED_WORDNET = "wordnet"
-PLACES_SUFFIX = "#places"
+WITH_PLACES = "#places"  # after a graph's place, and in the manifest of that view: see `places`
 _BUNDLED_FOLDER = Path(__file__).parents[1] / "data" / "wordnet"
 _TABLES = {
     "nodes": schemas.NODES,
@@ -39,39 +39,50 @@ class Graph:
 
     @property
     def name(self) -> str:
+        """What paths and models call the graph."""
         return self.manifest["name"]
 
     @property
     def fingerprint(self) -> str:
+        """A hash of its nodes and edges."""
         return self.manifest["fingerprint"]
 
     @property
     def is_bundled(self) -> bool:
+        """Whether it is the WordNet that comes with the package."""
         return self.folder == locate(_BUNDLED_FOLDER)
 
     @property
     def place(self) -> str:
         """What `open_graph` opens it by, on any host."""
-        return BUNDLED_WORDNET if self.is_bundled else self.folder.uri
+        stored = BUNDLED_WORDNET if self.is_bundled else self.folder.uri
+        return stored + WITH_PLACES * (WITH_PLACES in self.manifest)
 
     @cached_property
     def edge_types(self) -> pa.Table:
-        """Row i describes type i."""
-        return (self.folder / "edge_types").read_table(schemas.EDGE_TYPES).sort_by("type")
+        """The table of edge types. Row i describes type i."""
+        from linker_spark.graph.places import with_located_in
+
+        stored = (self.folder / "edge_types").read_table(schemas.EDGE_TYPES).sort_by("type")
+        return with_located_in(stored) if WITH_PLACES in self.manifest else stored
 
     @cached_property
     def resource(self) -> Resource:
+        """The graph as paths and models record it."""
         keys, names = (self.edge_types[column].to_pylist() for column in ("key", "name"))
         type_names = {key: name for key, name in zip(keys, names, strict=True) if name and name != key}
         return Resource(self.name, GRAPH, self.place, self.fingerprint, type_names)
 
     def summary(self) -> str:
+        """The graph's name, size and folder, in one line."""
         counts = self.manifest["counts"]
         return f"{self.name}: {counts['nodes']:,} nodes and {counts['edges']:,} edges in {self.folder}"
 
     def batches(self, table: str, columns: Sequence[str], rows: int) -> Iterator[pa.RecordBatch]:
         """Some columns of a table, so many rows at a time."""
-        return (self.folder / table).read_batches(list(columns), rows=rows)
+        yield from (self.folder / table).read_batches(list(columns), rows=rows)
+        if table == "edges":
+            yield from self.added_edges().select(columns).to_batches()
 
     def rows_among(self, table: str, column: str, values: pa.Array) -> pa.Table:
         """The rows that have one of the values in the column. Only those are held in memory."""
@@ -89,7 +100,11 @@ class Graph:
 
     def added_edges(self) -> pa.Table:
         """The edges that are worked out, and not stored."""
-        return pa.Table.from_batches([], schemas.EDGES)
+        from linker_spark.graph.places import located_in_edges
+
+        if WITH_PLACES not in self.manifest:
+            return pa.Table.from_batches([], schemas.EDGES)
+        return located_in_edges(Graph(self.folder, {}))
 
     def read(self, spark: "SparkSession", table: str) -> "DataFrame":
         """One of the graph's tables as a DataFrame. An optional one that it lacks is empty."""
@@ -112,9 +127,9 @@ def open_graph(place: Place | Graph) -> Graph:
     """Opens a graph folder. `wordnet` is the bundled WordNet; a folder of that name is `./wordnet`."""
     if isinstance(place, Graph):
         return place
-    if isinstance(place, str) and place.endswith(PLACES_SUFFIX):
+    if isinstance(place, str) and place.endswith(WITH_PLACES):
         from linker_spark.graph.places import with_places
 
-        return with_places(open_graph(place.removesuffix(PLACES_SUFFIX)))
+        return with_places(open_graph(place.removesuffix(WITH_PLACES)))
     folder = locate(_BUNDLED_FOLDER if place == BUNDLED_WORDNET else place)
     return Graph(folder, read_manifest(folder, GRAPH))

@@ -13,6 +13,8 @@ _TITLE_ROWS = 5
 
 
 class Header(NamedTuple):
+    """A header line, and the place of each column that it names."""
+
     line: int
     separator: str
     places: dict[str, int]
@@ -29,11 +31,13 @@ def find_header(lines: Mapping[int, str], columns: Columns, required: str) -> He
 
 
 def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line."""
     whole_row = line[: csv.field_size_limit()].replace("\r", " ")
     return next(csv.reader([whole_row], delimiter=separator, skipinitialspace=True), [])
 
 
 def match_headings(headings: Sequence[str], columns: Columns) -> dict[str, int]:
+    """The place of each column that one of the headings names."""
     plain = [re.sub(r"[\W_]", "", heading.lower()) for heading in headings]
     places: dict[str, int] = {}
     for column, names in columns.items():

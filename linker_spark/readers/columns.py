@@ -14,10 +14,12 @@ def map_distinct(values: pa.Array, change: Callable[[str], Any], type: pa.DataTy
 
 
 def passes(values: pa.Array, test: Callable[[str], bool]) -> pa.Array:
+    """Whether each value passes the test, which runs once for each distinct value."""
     return map_distinct(values, test, pa.bool_())
 
 
 def map_where(values: pa.Array, mask: pa.Array, change: Callable[[str], str | None]) -> pa.Array:
+    """The values, changed where the mask is true."""
     mask = mask.fill_null(False)
     if not mask.true_count:
         return values
@@ -25,6 +27,7 @@ def map_where(values: pa.Array, mask: pa.Array, change: Callable[[str], str | No
 
 
 def distinct(*columns: pa.Array) -> pa.Array:
+    """The distinct values of some columns, without nulls."""
     return pc.unique(pa.chunked_array(columns)).drop_null()
 
 

@@ -16,6 +16,8 @@ NOT_UTF8 = "not UTF-8 text"
 
 @dataclass(frozen=True)
 class Lines:
+    """A batch of lines."""
+
     text: pa.Array
     numbers: pa.Array  # from the start of the piece
 
@@ -26,6 +28,7 @@ class Lines:
         return zip(self.numbers.to_pylist(), self.text.to_pylist(), strict=True)
 
     def filter(self, mask: pa.Array) -> "Lines":
+        """The lines that the mask chooses."""
         return (
             self if mask.true_count == len(self) else Lines(self.text.filter(mask), self.numbers.filter(mask))
         )

@@ -43,6 +43,7 @@ class Piece:
             yield from self._whole_lines(self._own_lines(stream, self.end))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
+        """The rows of a piece of Parquet."""
         with open_parquet(self.file) as parquet:
             groups = range(self.start, parquet.num_row_groups if self.end is None else self.end)
             yield from parquet.iter_batches(1 << 20, row_groups=groups, use_threads=False)
@@ -85,6 +86,7 @@ class Piece:
 
 @contextmanager
 def open_parquet(file: InputFile) -> Iterator[pq.ParquetFile]:
+    """A Parquet file, whose damage is reported by its name."""
     with file.location.open() as stream:
         try:
             yield pq.ParquetFile(stream)
@@ -98,6 +100,7 @@ def needs_unpacking(file: InputFile) -> bool:
 
 
 def split(file: InputFile) -> list[Piece]:
+    """The pieces of a file. One that can only be read from its start is a single piece."""
     if not _can_seek(file):
         return [Piece(file)]
     if file.packing == PARQUET:

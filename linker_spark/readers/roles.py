@@ -31,7 +31,7 @@ _EVERYDAY = {
     "key",
     "text",
 }
-_TELLING = {"predicate", "relation", "relationship", "id", "parentid"}
+_TELLING = {"id", "parentid"}
 _FIGURE = re.compile(r"[-+\d.,:/ ]*([eT][-+\d.:Z]+)?")
 _FEWEST_ROWS_TO_COMPARE = 3
 
@@ -155,7 +155,11 @@ def _header(head: Head, roles: Roles, required: Sequence[str], chosen: Mapping[s
     if first is None or not stands_apart(rows := head.rows[first:]):
         return None
     keys = [key for key in map(heading_key, rows[0]) if len(key) > 1 and key not in _EVERYDAY]
-    if len(named_roles(keys, roles)) > 1 or any(key in _TELLING or key[0] == ":" for key in keys):
+    if (
+        len(named_roles(keys, roles)) > 1
+        or "predicate" in named_roles(keys, roles)
+        or any(key in _TELLING or key[0] == ":" for key in keys)
+    ):
         return first
     numbered = (
         len(cells := column_of(rows[1:], at)) >= _FEWEST_ROWS_TO_COMPARE and all(map(_has_digit, cells))

@@ -49,6 +49,7 @@ EDGE_TABLES = {
         "1,oak,is,3,tree\n2,elm,is,3,tree\n"
     },
     "the user's own words": {"e.csv": "species,group,relation\noak,tree,is\nelm,tree,is\n"},
+    "a heading in German": {"e.csv": "Art;Beziehung;Gruppe\noak;is;tree\nelm;is;tree\n"},
     "joined files": {"e.csv": "child,relation,parent\noak,is,tree\nchild,relation,parent\nelm,is,tree\n"},
     "a spreadsheet": {
         "e.xlsx": workbook([["Trees"], ["to", "from", "type"], ["tree", "oak", "is"], ["tree", "elm", "is"]])
@@ -130,6 +131,8 @@ TAXONOMIES = {
     "gid://a/1-1-1 : Home > Kitchen > Knives\ngid://a/2 : Home > Garden\n",
     "IAB": "IDs\t\t\tTiers\t\tExtension\nUnique ID\tParent\tName\tTier 1\tTier 2\t\n1\t\tHome\tHome\t\t\n"
     "2\t1\tKitchen\tHome\tKitchen\tSCD\nK3\t2\tKnives\t\t\t\n4\t1\tGarden\tHome\tGarden\t\n",
+    "slashes": "id,path\n1,/Home/Kitchen/Knives\n2,/Home/Garden\n",
+    "breadcrumbs and a leaf": "name,category\nKnives,Home > Kitchen\nGarden,Home > Garden\n",
     "child and parent": "child,parent\nKitchen,Home\nKnives,kitchen\nGarden,Home\n",
     "parents by name": "id,name,parent name\n1,Home,\n2,Kitchen,Home\n3,Knives,Kitchen\n4,Garden,Home\n",
     "a spreadsheet": workbook(
@@ -141,7 +144,7 @@ HOME = {("Kitchen", "parent", "Home"), ("Knives", "parent", "Kitchen"), ("Garden
 
 @pytest.mark.parametrize("form", TAXONOMIES)
 def test_taxonomies(tmp_path, form):
-    graph = build_text(tmp_path, "auto", TAXONOMIES[form])
+    graph = build_text(tmp_path, "taxonomy" if form == "slashes" else "auto", TAXONOMIES[form])
     assert by_name(graph) == (
         HOME,
         {name: {name.lower()} for name in ("Home", "Kitchen", "Knives", "Garden")},
@@ -162,6 +165,12 @@ def test_two_bare_columns_need_their_direction():
     assert read_text("taxonomy", "food\ttea\n", columns=("parent=1", "name=2")).links == {
         ("tea", "parent", "food")
     }
+
+
+def test_levels_without_a_header_need_naming():
+    with pytest.raises(LinkerError, match="If each column is a level"):
+        read_text("taxonomy", "Home,Kitchen,Knives\n")
+    assert len(read_text("taxonomy", "Home,Kitchen,Knives\n", columns=("levels=1,2,3",)).links) == 2
 
 
 def test_a_cell_may_list_several_parents():

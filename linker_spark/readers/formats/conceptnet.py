@@ -14,6 +14,7 @@ EXPECTS = "ConceptNet's tab-separated assertions file"
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each file."""
     return [Job(file, _read) for file in inputs.files]
 
 

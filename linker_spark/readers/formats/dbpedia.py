@@ -34,10 +34,12 @@ _REDIRECT_DOUBLINGS = 3  # follows chains of up to eight redirects
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each file."""
     return [statements_job(file, _take) for file in inputs.files]
 
 
 def report_unclosed(file: InputFile) -> None:
+    """Warns of a file that lacks its last line."""
     log.warning("%s has no '# completed' line, so it may be only the start of a file.", file)
 
 

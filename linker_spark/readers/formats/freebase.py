@@ -24,6 +24,7 @@ refine = apply_schema
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each file."""
     return [statements_job(file, _take, turtle=False) for file in inputs.files]
 
 

@@ -15,6 +15,11 @@ from linker_spark.readers.sink import Sink
 _TEXT = r"""^(?:'(?P<tagged>.*)'@(?P<language>[\w-]+)|"(?P<plain>.*)"|(?P<bare>.*))$"""
 # Text, a date, a place, a truth value or a quantity. A whole number may be a node.
 _VALUE = r"""^(['"^@]|(True|False)$|[+-]\d|\d*\.\d|\d+[\[Q]|.* )"""
+_HEADINGS = (
+    {"node1", "from", "subject"},
+    {"label", "predicate", "relation", "relationship"},
+    {"node2", "to", "object"},
+)
 _ROLES = {
     **dict.fromkeys(("label", "name", "rdfs:label"), "term"),
     **dict.fromkeys(("alias", "aliases"), "synonyms"),
@@ -23,9 +28,11 @@ _ROLES = {
 
 
 def holds_edges(head: Head) -> bool:
-    """Whether the header is that of a KGTK edge file."""
-    header = next((row for row in head.rows if not row[0].startswith("#")), [])
-    return {"node1", "node2"} <= set(header) and not {"label", "relation"}.isdisjoint(header)
+    """Whether the file is a KGTK edge file. Its columns may go by other names, if it has KGTK's texts."""
+    header, *rows = [row for row in head.rows if not row[0].startswith("#")] or [[]]
+    if not all(own.intersection(header) for own in _HEADINGS):
+        return False
+    return "node1" in header or has_languages(pa.array([cell for row in rows for cell in row], pa.string()))
 
 
 def as_written(columns: TableColumns) -> TableColumns:

@@ -20,12 +20,14 @@ _ENDINGS = ("Entities.txt", "Properties.txt", "-l2r.txt")
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """One job for the three files."""
     entities, properties, edges = (_only_file(inputs, ending) for ending in _ENDINGS)
     # One task, which holds the names in memory as the original does.
     return [Job(edges, partial(_read, entities, properties), splittable=False)]
 
 
 def are_naming(types: pa.Array) -> pa.Array:
+    """Which edge types lead from a term to what it names, by their spelling."""
     naming = [key for key in pc.unique(types).to_pylist() if re.search(defaults("linker")["naming"], key)]
     return pc.is_in(types, pa.array(naming, pa.string()))
 

@@ -14,6 +14,7 @@ EXPECTS = "lines of left, right and property, separated by tabs"
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each file."""
     return [Job(file, _read) for file in inputs.files]
 
 

@@ -22,6 +22,7 @@ _ENDS = ("source", "target")
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each file, whether it is a table, RDF or a Wikidata dump."""
     return [_job(file) for file in inputs.files]
 
 

@@ -144,7 +144,9 @@ def _wanted_lines(piece: Piece, sink: Sink) -> Iterator[tuple[int, str]]:
             yield (
                 number,
                 "name: "
-                + re.sub(r"(?<!\\)([{}!])", r"\\\1", re.sub(r' \{\w[\w:]*=".*\}| ! .*', "", value).strip()),
+                + re.sub(
+                    r"(?<!\\)([{}!])", r"\\\1", re.sub(r' \{\w[\w:]*=".*\}| ! .*', "", value).strip(" \t\\")
+                ),
             )
         else:
             yield number, f"{tag}: {value.partition(' {')[0].partition(' !')[0].strip()}"

@@ -21,7 +21,14 @@ from linker_spark.readers.labels import add_split_words
 from linker_spark.readers.lines import read_lines
 from linker_spark.readers.pieces import Piece
 from linker_spark.readers.reader import Inputs, Job
-from linker_spark.readers.roles import find_columns, find_header, heading_key, named_roles, roles_of
+from linker_spark.readers.roles import (
+    column_of,
+    find_columns,
+    find_header,
+    heading_key,
+    named_roles,
+    roles_of,
+)
 from linker_spark.readers.rows import BETWEEN_COLUMNS, Head, TableColumns, first_lines, read_head, read_rows
 from linker_spark.readers.settings import ReadSettings, defaults
 from linker_spark.readers.sink import Sink
@@ -37,6 +44,7 @@ DEEPEST_BREADCRUMB = 100
 _TREE, _LEVELS, _TRAILS = "parent", "levels", "path"  # each kind of table, by the role that it needs
 _TITLE_LINES = 10
 _CRUMB = re.compile(r"\s*(?:-?>+|[›»→])\s*")
+_OTHER_CRUMB = re.compile(r"::|[/|\\]")
 _NUMBERED = re.compile(r"(\d+)(?: - |[,;\t] *)(.*)")  # as in Google's product taxonomy
 _KEYED = re.compile(r"([^\s>]+)(?:\s+[:=|-]\s+|\t)(.*)")  # as in Shopify's
 _NO_PARENT = ("", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "root", "\\n")
@@ -95,6 +103,12 @@ def _columns(file: InputFile, chosen: Mapping[str, str]) -> TableColumns | None:
     if not kind and not chosen and {len(row) for row in head.rows} == {2}:
         raise LinkerError(
             f"{file}: either column could be the parent. Say which, as in --column parent=1 name=2."
+        )
+    ids, parents = (set(column_of(head.rows, at)) for at in (0, 1))
+    if not kind and not chosen and parents and ids.isdisjoint(parents) and not any(map(str.isdigit, parents)):
+        raise LinkerError(
+            f"{file} has no known header, and its second column is not the parent's id. "
+            "If each column is a level, name them as in --column levels=1,2,3."
         )
     in_order = ("id", "parent", "name", "synonyms")
     required = [_TREE] if kind else in_order[:3]
@@ -156,6 +170,8 @@ def _has_crumbs(lines: list[str]) -> bool:
 def _read(columns: TableColumns | None, piece: Piece, sink: Sink) -> None:
     _check_size(piece, sink.settings.limit)
     rows = list(_table_rows(columns, piece, sink) if columns else _bare_trails(piece, sink))
+    if columns and _TRAILS in columns.places and not any(_CRUMB.search(row.path) for row in rows):
+        rows = [row._replace(path=_OTHER_CRUMB.sub(">", row.path)) for row in rows]
     if not columns or _TREE not in columns.places:
         rows = _follow_trails(rows, sink)
     elif "id" not in columns.places:
@@ -206,9 +222,7 @@ def _bare_trails(piece: Piece, sink: Sink) -> Iterator[_Row]:
     lines = [line for batch in read_lines(piece, sink, ignored=("#",)) for line in batch]
     # `Books : Fiction` is a name, unless nearly every line starts with a word of its own.
     keys = {keyed[1] for _, line in lines if (keyed := _KEYED.fullmatch(line))}
-    pattern = (
-        _KEYED if len(keys) > 0.8 * (len(lines) - 1) and not any(">" in key for key in keys) else _NUMBERED
-    )
+    pattern = _KEYED if len(keys) > max(1, 0.8 * (len(lines) - 1)) else _NUMBERED
     for number, line in lines:
         keyed = pattern.fullmatch(line.rstrip(" \t,;")) or _NUMBERED.fullmatch(line)
         id, path = keyed.groups() if keyed else ("", line)
@@ -243,11 +257,10 @@ def _follow_trails(rows: Iterable[_Row], sink: Sink) -> list[_Row]:
             crumbs = (
                 [cell for cell in above if cell and cell.lower() not in _NO_PARENT[3:8]] if any(cells) else []
             )
-            crumbs += (
-                [row.name] if row.name and [row.name.lower()] != [c.lower() for c in crumbs[-1:]] else []
-            )
         else:
             crumbs = _CRUMB.split(row.path.strip(" >›»"))
+        if row.name and crumbs and row.name.lower() != crumbs[-1].lower():
+            crumbs.append(row.name)
         crumbs = [" ".join(crumb.split()) for crumb in crumbs]
         if re.search(r"<[^<> ]+>", row.path):
             sink.reject("markup, not a breadcrumb", row.line, row.path)

@@ -21,6 +21,7 @@ EXPECTS = "Wikidata's JSON dump, with one entity to a line, or its N-Triples or 
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each file, whether it is JSON or RDF."""
     return [
         wikidata_json.job(file, wikidata_json.take_entities) or statements_job(file, _take)
         for file in inputs.files
@@ -28,6 +29,7 @@ def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
 
 
 def report_unclosed(file: InputFile) -> None:
+    """Refuses a dump that lacks its end."""
     raise LinkerError(f"{file} is truncated: its closing ] is missing. To try a dump's head, pass --limit.")
 
 

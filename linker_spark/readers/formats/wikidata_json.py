@@ -131,6 +131,7 @@ def _decode(lines: Iterable[tuple[int, bytes]], sink: Sink) -> Iterator[Any]:
 
 
 def take_entities(entities: Iterable[Any], sink: Sink) -> None:
+    """Adds some entities' edges, labels and aliases."""
     excludes = cache(partial(sink.settings.leaves_out, "classes"))
     edges: list[tuple[str, str, str]] = []
     texts: dict[tuple[str | None, int], list[tuple[str, str]]] = defaultdict(list)  # by type and preference

@@ -50,6 +50,7 @@ class _Wordnet:
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """One job for all the files."""
     # One task, because a lexicon may extend another or borrow its relations.
     files = [file for file in inputs.files if not file.name.startswith(_DOCUMENTS)] or inputs.files
     return [Job(files[0], partial(_read, files), splittable=False)]

@@ -40,6 +40,7 @@ class _Synset:
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each part of speech."""
     files: dict[str, InputFile] = {}
     for file in inputs.files:
         if files.setdefault(file.name, file) != file and file.name.startswith("data."):

@@ -32,6 +32,7 @@ refine = drop_spare_local_names
 
 
 def plan(inputs: Inputs, settings: ReadSettings) -> list[Job]:
+    """A job for each file, in whichever version's syntax it is."""
     return [_job(file) for file in inputs.files]
 
 

@@ -38,6 +38,7 @@ def named_places(headings: Sequence[str], columns: NewsColumns, where: str) -> P
 
 
 def place_of(column: str, headings: Sequence[str]) -> int | None:
+    """The place of a column that is given by its heading or by its number from 1."""
     if column.isdecimal():
         return int(column) - 1 if 1 <= int(column) <= len(headings) else None
     folded = [heading.strip().lower() for heading in headings]
