@@ -2,19 +2,20 @@
 
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from linker_spark.runtime.engine import Rows, choose_engine
+from linker_spark.runtime.in_place import InPlace
 from linker_spark.runtime.progress import Progress
-from linker_spark.runtime.spark import in_threads
+from linker_spark.runtime.spark import in_threads, reporting
 from linker_spark.search.choice import search_seconds
 from linker_spark.search.job import SearchJob
 from linker_spark.search.searcher import shared_searcher
 from linker_spark.search.stored import Part, pair_hashes, write_part
 
-_REPORTS = 10
-_MIN_CHUNKS_PER_REPORT = 256
+_CHUNKS_PER_THREAD_AND_REPORT = 16
 
 
 def search_by_broadcast(job: SearchJob, pairs: Rows, count: int) -> list[Part]:
@@ -24,10 +25,12 @@ def search_by_broadcast(job: SearchJob, pairs: Rows, count: int) -> list[Part]:
     finished = (job.scratch / "finished").files()
     parts = [Part(**part) for own in in_threads(lambda file: file.read_json(), finished) for part in own]
     left = sorted(set(chunks) - {int(file.name) for file in finished})
-    engine, size = choose_engine(seconds), max(len(left) // _REPORTS, _MIN_CHUNKS_PER_REPORT)
+    engine, size = choose_engine(seconds), max(len(left), 1)
+    if isinstance(engine, InPlace):  # Spark takes all the tasks at once, and tells how many are done
+        size = _CHUNKS_PER_THREAD_AND_REPORT * engine.threads
     for start in range(0, len(left), size):
-        for own in engine.run(partial(_search_chunk, job), left[start : start + size]):
-            parts += own
+        with reporting(progress, f"searching {job.graph.name}"):
+            parts += chain(*engine.run(partial(_search_chunk, job), left[start : start + size]))
         searched = sum(sum(part.statuses.values()) for part in parts)
         progress.report(f"{job.graph.name}: {searched:,} pairs searched")
     return parts

@@ -94,6 +94,13 @@ def test_a_step_to_a_part_and_back_does_not_meet_the_requirement(tmp_path):
         assert [predictor.holds(x, "vehicle") for x in ("door", "sedan")] == [True, False]
 
 
+def test_a_round_trip_between_two_spellings_of_a_term_is_no_path(tmp_path):
+    edges = [("café", "b", "id:A"), ("id:A", "a", "id:B"), ("id:B", "a", "café"), ("id:B", "a", "bar")]
+    searcher = Searcher(Facts(edges).store(tmp_path / "graph", folded={"café": "cafe"}))
+    pairs = pair_table([("cafe", "café"), ("cafe", "bar"), ("unknown", "bar")])
+    assert searcher.connects(pairs, SearchSettings(require=["b"])).tolist() == [False, True, False]
+
+
 def test_layers_are_not_accepted_by_a_detour(tmp_path):
     chain = ["x", *(f"id:C{i}" for i in range(4)), "y"]
     edges = [(u, f"p{k:02}", v) for u, v in pairwise(chain) for k in range(30)]

@@ -64,7 +64,7 @@ def by_joins(graph, pairs, searches, folder, limits=LIMITS["expanding"]):
 @pytest.mark.parametrize("limits", LIMITS)
 @pytest.mark.parametrize(("seed", "groups", "files"), [(1, 1, 1), (2, 3, 4)])
 def test_joins_equal_broadcast_and_networkx(tmp_path, monkeypatch, seed, groups, files, limits):
-    monkeypatch.setattr(SearchJob, "chunks_for", lambda *_: groups)
+    monkeypatch.setattr(rounds, "_count_groups", lambda *_: groups)
     monkeypatch.setattr(scan, "_EDGES_AT_ONCE", 16)
     rng, facts, pairs, each_graph = many_graphs_in_one(seed, 12)
     graph = facts.store(tmp_path / "graph", files=files)
@@ -83,7 +83,7 @@ def test_joins_equal_broadcast_and_networkx(tmp_path, monkeypatch, seed, groups,
 
 
 def test_both_strategies_give_the_same_rows_on_spark(spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(SearchJob, "chunks_for", lambda *_: 3)
+    monkeypatch.setattr(SearchJob, "chunks_for", lambda *_: 5)  # and two groups
     monkeypatch.setattr(broadcast, "choose_engine", lambda _: OnSpark())
     rng, facts, pairs, _ = many_graphs_in_one(3, 10)
     graph = facts.store(tmp_path / "graph", files=2)
@@ -162,7 +162,7 @@ def test_auto_weighs_memory_and_disk(host, needs_copy, strategy, reason):
     ("master", "cores"), [("local", 1), ("local[3]", 3), ("local[3,2]", 3), ("yarn", None)]
 )
 def test_spark_s_cores_are_known_before_it_starts(master, cores, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyspark", None)
+    monkeypatch.delitem(sys.modules, "pyspark", raising=False)
     monkeypatch.setenv("SPARK_CONF_DIR", os.devnull)
     monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", f"--master {master} pyspark-shell")
     assert local_cores() == cores

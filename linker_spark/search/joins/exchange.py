@@ -21,6 +21,7 @@ from linker_spark.search.joins.workspace import Workspace
 GROUP = pa.field("group", pa.int32())
 MAX_GROUPS_PER_BAND = 256
 MAX_FILES_PER_TASK = 8
+MAX_SPARE_PARTITIONS = 150
 _RESULTS = pa.schema([GROUP, ("result", pa.string())])
 
 
@@ -75,7 +76,7 @@ def exchange(
             yield pa.Table.from_arrays([from_numpy(np.array([group], np.int32)), result], schema=_RESULTS)
 
     items = [(band, first) for band in range(len(bands)) for first in range(0, len(files), size)]
-    with _shuffled_into(engine, len(requests)):
+    with _task_for_each(engine, len(requests)):
         answers = engine.generate(scan, items, lookup.answers)
         rows = answers.map_groups([GROUP.name], deliver, _RESULTS).collect().to_pylist() if items else []
     results = {row["group"]: json.loads(row["result"]) for row in rows}
@@ -97,12 +98,19 @@ def _bands(requests: Mapping[int, int], limit: int) -> list[list[int]]:
     return bands
 
 
-def _shuffled_into(engine: Engine, tasks: int) -> AbstractContextManager[None]:
-    """Spark would size tasks by their bytes, which say little of a group's work."""
+def _task_for_each(engine: Engine, groups: int) -> AbstractContextManager[None]:
+    """Spark would size tasks by their bytes, which say little of a group's work.
+
+    So it gets partitions to spare, and merges only the empty ones.
+    """
     if isinstance(engine, InPlace):
         return nullcontext()
     from linker_spark.runtime.dataframes import configured
     from linker_spark.runtime.spark import get_spark
 
-    settings = {"spark.sql.shuffle.partitions": str(tasks), "spark.sql.adaptive.enabled": "false"}
+    settings = {
+        "spark.sql.shuffle.partitions": str(groups + min(7 * groups, MAX_SPARE_PARTITIONS)),
+        "spark.sql.adaptive.advisoryPartitionSizeInBytes": "1",
+        "spark.sql.adaptive.coalescePartitions.minPartitionSize": "1",
+    }
     return configured(get_spark(), settings)

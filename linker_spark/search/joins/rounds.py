@@ -21,6 +21,7 @@ from linker_spark.search.joins.workspace import Limits, Report, Workspace
 from linker_spark.search.stored import Part, pair_hashes
 
 _DEFAULT_LIMITS = Limits()
+_CHUNKS_PER_GROUP = 4
 _SAMPLED_PER_GROUP = 64
 _KEYS = pa.schema([("x", pa.int64()), ("y", pa.int64())])
 
@@ -48,7 +49,7 @@ def search_by_joins(
     engine = engine or choose_engine(math.inf)  # a graph that needs joins is no small work
     work, progress, record = Workspace(job, limits), Progress(), job.scratch / "checkpoint.json"
     if not record.exists():
-        groups = job.write_chunks(pairs, _group_of(pairs, count, job.chunks_for(count)))
+        groups = job.write_chunks(pairs, _group_of(pairs, count, _count_groups(work, count)))
         engine.run(partial(write_hubs, work), [None])
         texts = dict(zip(groups, engine.run(partial(ask_for_terms, work), groups), strict=True))
         reports = exchange(engine, work, TERM_LOOKUP, work.folder("texts"), texts, partial(group.start, work))
@@ -71,6 +72,13 @@ def search_by_joins(
 
 def _as_reports(reports: Mapping[int, Sequence[int]]) -> dict[int, Report]:
     return {int(own): Report(*report) for own, report in reports.items()}
+
+
+def _count_groups(work: Workspace, count: int) -> int:
+    """Larger groups share more of what they fetch, but in a large graph they would have to wait for room."""
+    chunks = work.job.chunks_for(count)
+    for_room = work.job.graph.manifest["counts"]["edges"] // work.limits.group_edges
+    return min(max(math.ceil(chunks / _CHUNKS_PER_GROUP), for_room), chunks)
 
 
 def _group_of(pairs: Rows, count: int, groups: int) -> Callable[[pa.Table], np.ndarray]:

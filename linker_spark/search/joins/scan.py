@@ -53,6 +53,7 @@ def edges_of(answers: pa.Table) -> np.ndarray:
 
 def write_hubs(work: Workspace, _: object) -> None:
     """Estimates how many edges lead into each hub, from one file: it holds a random share of the sources."""
+    work.job.check_shared()
     graph = work.job.graph
     _, dst, types = _read_edges(max((graph.folder / "edges").files(), key=lambda file: file.info().size))
     nodes, numbers, sightings = np.unique(dst, return_inverse=True, return_counts=True)
@@ -120,8 +121,8 @@ def _hashed(columns: np.ndarray, bits: int) -> _RequestTable:
     for node in columns[_NODE]:
         present[_hash(node, shift) >> 5] |= 1 << (_hash(node, shift) & 31)
         ends[_hash(node, shift) >> 5] += 1
-    for bucket in range(1 << bits):
-        ends[bucket + 1] += ends[bucket]
+    for at in range(1 << bits):
+        ends[at + 1] += ends[at]
     rows = np.empty((columns.shape[1], columns.shape[0]), np.int64)
     for row in range(len(rows)):
         bucket = _hash(columns[_NODE, row], shift) >> 5

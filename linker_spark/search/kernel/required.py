@@ -72,13 +72,13 @@ class DoubledGraph:
         self._per_thread = threading.local()
 
     def search(self, queries: Queries, rules: Rules, max_lengths: np.ndarray) -> Iterator[Piece]:
-        """As `Kernel.search`, with each path type counted once. Equal terms have no path."""
+        """As `Kernel.search`, with each path type counted once. Ends that share a node have none."""
         own = self._per_thread
         if not hasattr(own, "kernel"):
             own.kernel = Kernel(self._adjacency, len(self._is_required))
             own.balls, own.trail = make_balls(2 * self._nodes), simple_paths.make_trail(self._nodes)
         pairs = queries.pairs.copy()
-        pairs[pairs[:, X] != pairs[:, Y], Y] += len(queries.is_term)
+        pairs[:, Y] = np.where(self._share_a_node(queries), pairs[:, X], pairs[:, Y] + len(queries.is_term))
         doubled = Queries(
             np.concatenate([queries.offsets[:-1], queries.offsets + len(queries.nodes)]),
             np.concatenate([queries.nodes, queries.nodes + self._nodes]),
@@ -120,12 +120,25 @@ class DoubledGraph:
         is_inner = columns < lengths[:, None] - 1
         ordered = np.sort(np.where(is_inner, rows.via, -1 - columns), axis=1)
         is_detour = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
-        owners = np.repeat(np.arange(len(queries.is_term)), np.diff(queries.offsets))
-        ends = owners * self._nodes + queries.nodes % self._nodes
+        inner_rows = np.nonzero(is_inner)[0]
         for side in (X, Y):
-            passed = queries.pairs[rows.pair, side, None].astype(np.int64) * self._nodes + rows.via
-            is_detour[np.nonzero(is_inner)[0][np.isin(passed[is_inner], ends)]] = True
+            ends = queries.pairs[rows.pair[inner_rows], side]
+            is_detour[inner_rows[self._stands_for(queries, ends, rows.via[is_inner])]] = True
         return is_detour
+
+    def _share_a_node(self, queries: Queries) -> np.ndarray:
+        """For each pair, whether its ends do, as two spellings of one term may."""
+        xs, ys = queries.pairs.T
+        sizes = np.diff(queries.offsets)[xs]
+        pairs = np.repeat(np.arange(len(xs)), sizes)
+        nodes = queries.nodes[np.arange(len(pairs)) + (queries.offsets[xs] - np.cumsum(sizes) + sizes)[pairs]]
+        return np.bincount(pairs[self._stands_for(queries, ys[pairs], nodes)], minlength=len(xs)) > 0
+
+    def _stands_for(self, queries: Queries, numbers: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """Whether each of those queries stands for its node, in either copy."""
+        owners = np.repeat(np.arange(len(queries.is_term)), np.diff(queries.offsets))
+        known = owners * self._nodes + queries.nodes % self._nodes
+        return np.isin(numbers.astype(np.int64) * self._nodes + nodes, known)
 
     def _simple_paths(
         self, queries: Queries, rules: Rules, pair: int, shortest: int, longest: int
