@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_repeatable(
         parser, "--method", metavar="METHOD", help=f"a curve each (default: {DEFAULT_METHOD})"
     )
+    flags.add_strategy(parser)
     model_flags.add_method_options(parser, without=("beta2", "min_precision"))
 
 
@@ -43,6 +44,7 @@ def run(args: Namespace) -> None:
         paths=args.paths,
         graphs=args.graph,
         seed=args.seed,
+        strategy=args.strategy,
         overwrite=args.overwrite,
     )
     for name, points in curves.items():

@@ -12,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     model_flags.add_dataset(parser)
     flags.add_output(parser, "MODEL")
+    flags.add_strategy(parser)
     model_flags.add_training(parser)
 
 
@@ -24,6 +25,7 @@ def run(args: Namespace) -> None:
         open_dataset(args.dataset, args.seed),
         args.output,
         graphs=args.graph,
+        strategy=args.strategy,
         overwrite=args.overwrite,
         **model_flags.training_keywords(args),
     )
