@@ -209,7 +209,8 @@ def _by_elimination(
         ]
         if not free:
             return {}
-    if len(free) != len(missing):
+    is_tools = any(key in (":start_id", ":end_id") for key in keys)  # which would have marked the column
+    if len(free) != len(missing) or (is_tools and "predicate" not in missing):
         raise _undecided(head, missing[0], [headings[at] or str(at + 1) for at in free], headings)
     return {role: (at,) for role, at in zip(missing, free, strict=True)}
 

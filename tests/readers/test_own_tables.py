@@ -41,7 +41,8 @@ EDGE_TABLES = {
         "n.tsv": "id\tcategory\tname\nX:1\tk\toak\nX:2\tk\telm\nX:3\tk\ttree\n",
     },
     "KGTK": {
-        "e.tsv": "node1\tlabel\tnode2\nQ1\tis\tQ3\nQ2\tis\tQ3\nQ1\tP9\t^2020-01-01/9\nQ1\tlabel\t'oak'@en\n"
+        "e.tsv": "Trees\nNode1\tLabel\tNode2\n"
+        "Q1\tis\tQ3\nQ2\tis\tQ3\nQ1\tP9\t^2020-01-01/9\nQ1\tlabel\t'oak'@en\n"
         "Q1\tlabel\t'Eiche'@de\nQ2\tlabel\t\"elm\"\nQ3\tlabel\t'Baum'@de|'tree'@en-gb\n"
     },
     "names beside the ids": {
@@ -92,6 +93,11 @@ def test_a_column_in_doubt_is_refused_until_it_is_chosen(text, message, columns)
     with pytest.raises(LinkerError, match=message):
         read_text("triples", text)
     assert read_text("triples", text, columns=tuple(columns.split())).links == TREES
+
+
+def test_a_predicate_in_the_last_column_is_not_taken_for_an_object():
+    with pytest.raises(LinkerError, match="column 3 repeats itself, and could be the predicate"):
+        read_text("triples", "".join(f"a{n}\tb{n}\tis\n" for n in range(20)))
 
 
 def test_a_first_row_that_uses_a_headings_words_is_kept():

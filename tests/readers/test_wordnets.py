@@ -61,8 +61,8 @@ def test_omw_puts_words_on_the_bundled_synsets_by_princetons_offsets(tmp_path):
     reading = read_text("omw", rows)
     assert reading.terms == {"chat", "laisser"}
     assert (reading.names["02121620-n"], reading.names["00613036-v"]) == (
-        "chat.n.02121620",
-        "laisser.v.00613036",
+        "chat (cat.n.01)",
+        "laisser (forget.v.04)",
     )
     assert ("02121620-n", "WN_HYPERNYM", "02120997-n") in reading.links
     files = write(tmp_path, "a.tab", rows), write(tmp_path, "b.tab", "02121620-n\tita:lemma\tgatto\n")

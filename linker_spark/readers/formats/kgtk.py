@@ -1,7 +1,6 @@
 """KGTK's tables, where a label is an edge to a text such as `'cheese'@en`, and `|` parts a list."""
 
 import re
-from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +8,8 @@ import pyarrow.compute as pc
 from linker_spark.readers.columns import distinct, map_where
 from linker_spark.readers.facts import ALIAS, LABEL, LAST_RESORT
 from linker_spark.readers.labels import LABELLED, LOCAL_NAME, OTHER_LANGUAGE, add_split_words
-from linker_spark.readers.rows import BETWEEN_COLUMNS, Cells, Head, TableColumns
+from linker_spark.readers.roles import find_header, heading_key
+from linker_spark.readers.rows import BETWEEN_COLUMNS, Cells, Head
 from linker_spark.readers.sink import Sink
 
 _TEXT = r"""^(?:'(?P<tagged>.*)'@(?P<language>[\w-]+)|"(?P<plain>.*)"|(?P<bare>.*))$"""
@@ -29,20 +29,13 @@ _ROLES = {
 
 def holds_edges(head: Head) -> bool:
     """Whether the file is a KGTK edge file. Its columns may go by other names, if it has KGTK's texts."""
-    header, *rows = [row for row in head.rows if not row[0].startswith("#")] or [[]]
-    if not all(own.intersection(header) for own in _HEADINGS):
-        return False
-    return "node1" in header or has_languages(pa.array([cell for row in rows for cell in row], pa.string()))
-
-
-def as_written(columns: TableColumns) -> TableColumns:
-    """The same columns, with the quotes that tell KGTK's texts from its nodes left in place."""
-    is_tabbed = columns.dialect and columns.dialect.separator == "\t"
-    return (
-        replace(columns, dialect=replace(columns.dialect, quoted=False))
-        if columns.dialect and is_tabbed
-        else columns
+    header = find_header(
+        head, lambda cells: all(own.intersection(map(heading_key, cells)) for own in _HEADINGS)
     )
+    if header is None:
+        return False
+    cells = pa.array([cell for row in head.rows for cell in row], pa.string())
+    return "node1" in map(heading_key, head.rows[header]) or has_languages(cells)
 
 
 def has_languages(texts: pa.Array) -> bool:

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from linker_spark import schemas
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import locate
-from linker_spark.readers.facts import LAST_RESORT, MAIN_LABEL
 from linker_spark.readers.files import InputFile
 from linker_spark.readers.formats.wordnet import BUNDLED_FOLDER, TO_SENSE, name_types
 from linker_spark.readers.lines import read_lines
@@ -63,13 +62,13 @@ def _read(files: Sequence[InputFile], piece: Piece, sink: Sink) -> None:
         return
     keys, texts = zip(*words, strict=True)
     sink.labels(keys, texts, TO_SENSE, preference=None)
-    first_words = dict(reversed(words))
-    sink.names(
-        list(first_words),
-        [f"{word.replace(' ', '_')}.{key[-1]}.{key[:-2]}" for key, word in first_words.items()],
-        MAIN_LABEL,
-    )
-    sink.names(synsets["key"], synsets["name"], LAST_RESORT)
+    # A table lists a synset's words in no useful order, so its English name stays beside the first.
+    first_words, names = dict(reversed(words)), synsets.select(["key", "name"]).to_pydict()
+    shown = [
+        f"{first_words[k]} ({name})" if k in first_words else name
+        for k, name in zip(*names.values(), strict=True)
+    ]
+    sink.names(names["key"], shown)
     if definitions:
         sink.definitions(*zip(*definitions, strict=True))
 

@@ -2,6 +2,7 @@
 
 import graphlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -261,7 +262,7 @@ def _follow_trails(rows: Iterable[_Row], sink: Sink) -> list[_Row]:
             crumbs = _CRUMB.split(row.path.strip(" >›»"))
         if row.name and crumbs and row.name.lower() != crumbs[-1].lower():
             crumbs.append(row.name)
-        crumbs = [" ".join(crumb.split()) for crumb in crumbs]
+        crumbs = [" ".join(unicodedata.normalize("NFC", crumb).split()) for crumb in crumbs]
         if re.search(r"<[^<> ]+>", row.path):
             sink.reject("markup, not a breadcrumb", row.line, row.path)
             continue

@@ -121,7 +121,8 @@ def _check_order(head: Head) -> None:
     if stands_apart(rows) and min(predicates.values(), default=0) > 1 and len(predicates) < len(rows) / 2:
         line = head.lines[head.rows.index(rows[0])]
         raise LinkerError(f"{head.file}, line {line}: '{', '.join(rows[0])}' could be a header. {advice}")
-    if len(predicates) > max(4 * len(objects), len(rows) / 3) and not objects.keys() & subjects.keys():
+    repeats = len(predicates) > max(4 * len(objects), len(rows) / 3) and len(subjects) > len(objects)
+    if repeats and objects.keys().isdisjoint(subjects):
         raise LinkerError(f"{head.file}: column 3 repeats itself, and could be the predicate. {advice}")
 
 
@@ -138,7 +139,8 @@ def _node_columns(head: Head, chosen: Mapping[str, str]) -> TableColumns:
 def _edges_job(head: Head, columns: TableColumns, *, ids_are_terms: bool) -> Job:
     required = [role for role in _EDGE if role in columns.places]
     if kgtk.holds_edges(head):
-        return table_job(head.file, kgtk.as_written(columns), required, kgtk.take_edges)
+        # Quotes tell its texts from its nodes.
+        return table_job(head.file, replace(columns, dialect=head.dialect), required, kgtk.take_edges)
     ends = [role for role in ("subject", "object") if f"{role}_name" in columns.places or ids_are_terms]
     named_by = {role: f"{role}_name" if f"{role}_name" in columns.places else role for role in ends}
     type = "" if "predicate" in required else head.file.stem
