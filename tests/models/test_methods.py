@@ -14,7 +14,6 @@ from scipy.optimize import approx_fprime
 
 from linker_spark import schemas
 from linker_spark.errors import LinkerError
-from linker_spark.evaluation.report import render_report
 from linker_spark.evaluation.scoring import evaluate
 from linker_spark.evidence.sources import open_sources
 from linker_spark.graph.store import open_graph
@@ -170,7 +169,11 @@ def test_a_new_method_is_one_class_and_may_have_many_classes(tmp_path, monkeypat
     evaluation = evaluate(Predictor(tmp_path / "model"), file)
     assert evaluation.metrics["recall"] == pytest.approx(1 - 12 / 133)
     assert evaluation.metrics["classes"]["p"]["precision"] == pytest.approx(1 / 13)
-    assert "Confusion matrix" in render_report(evaluation, "letters")
+    pairs = write_rows(tmp_path / "pairs.tsv", [("cat", "x", "c"), ("lion", "x", "l"), ("paw", "x", "c")])
+    assert (
+        linker("evaluate", "--model", tmp_path / "model", "--pairs", pairs, "--output", tmp_path / "out") == 0
+    )
+    assert "Confusion matrix" in (tmp_path / "out" / "report.html").read_text()
 
 
 def test_finding_the_methods_imports_nothing_heavy():
