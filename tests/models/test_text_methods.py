@@ -116,7 +116,11 @@ def test_the_integrated_network_beats_both_of_its_halves(world, integrated):
 def test_a_saved_network_holds_no_pickle_and_reports_its_top_paths(world, integrated, tmp_path):
     trained, evaluation = integrated
     trained.save(tmp_path / "model")
-    assert {file.suffix for file in (tmp_path / "model").glob("[!.]*")} == {".json", ".safetensors"}
+    assert {file.suffix for file in (tmp_path / "model").glob("[!.]*")} == {
+        ".json",
+        ".parquet",
+        ".safetensors",
+    }
     assert evaluate(Predictor(tmp_path / "model"), evaluation.file).answers == evaluation.answers
 
     command = ["evaluate", "--model", f"{tmp_path}/model", "--paths", f"{world}/paths"]
