@@ -109,7 +109,7 @@ def _headline(scores: dict[str, Any]) -> str:
 
 def _scores(counts: dict[str, np.ndarray], wanted: np.ndarray, classes: list[str]) -> dict[str, Any]:
     truth, predicted, rows, pairs = (counts[name][wanted] for name in (TRUTH, PREDICTED, "rows", "pairs"))
-    scores = classification_scores(np.repeat(truth, pairs), np.repeat(predicted, pairs), classes)
+    scores = classification_scores(truth, predicted, classes, pairs)
     return scores | {"rows": int(rows.sum()), "pairs": int(pairs.sum())}
 
 

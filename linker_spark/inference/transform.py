@@ -25,6 +25,7 @@ _JUDGED = pa.schema(dict.fromkeys((PREDICTED, TRUTH, CAUSE), pa.int32()))
 _MAX_KEYS_SHARED = 100_000
 _PAIRS_PER_TASK = 250_000
 _SECONDS_PER_ANSWER = 1e-5  # of one core, besides the search
+_SECONDS_PER_SLOW_TASK = 60  # of a model that says how many pairs make a task
 _BYTES_PER_FETCHED_ROW = 400
 
 
@@ -41,10 +42,14 @@ def answered(
     The answers of a row that lacks a term are null. Only `labelled` pairs have a `TRUTH`.
     """
     sources, matcher, classes = predictor.sources, predictor.matcher, predictor.trained.classes
+    slow_task = predictor.trained.model.pairs_per_task
+    must_spread = pairs.is_one_task or (slow_task and not pairs.engine and pairs.size > slow_task)
     pairs = _on_suitable_engine(predictor, pairs)
     rows, as_file = pairs.rows, pairs.as_file
-    if pairs.is_one_task and sources.scratch:
-        rows = rows.spread(ROW, math.ceil(pairs.size / _PAIRS_PER_TASK), sources.scratch / "pairs")
+    if must_spread and sources.scratch:
+        rows = rows.spread(
+            ROW, math.ceil(pairs.size / (slow_task or _PAIRS_PER_TASK)), sources.scratch / "pairs"
+        )
     own = [column for column in rows.schema if column.name not in PARSED.names]
     added = predictor.schema.append(pa.field("senses", pa.string())) if context_column else predictor.schema
     names = added_names([column.name for column in own], added.names)
@@ -97,8 +102,11 @@ def user_columns(answers: Rows) -> Rows:
 
 
 def _on_suitable_engine(predictor: Predictor, pairs: PairRows) -> PairRows:
-    sources = predictor.sources
-    seconds, fetched_rows = pairs.size * _SECONDS_PER_ANSWER, 0
+    sources, slow_task = predictor.sources, predictor.trained.model.pairs_per_task
+    seconds, fetched_rows = (
+        pairs.size * (_SECONDS_PER_SLOW_TASK / slow_task if slow_task else _SECONDS_PER_ANSWER),
+        0,
+    )
     for name, source in sources.by_name.items():
         if source.stored and not predictor.matcher:
             counts = source.stored.manifest["counts"]

@@ -36,13 +36,16 @@ def threshold_counts(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray,
     return -thresholds, true.cumsum(), false.cumsum()
 
 
-def classification_scores(truth: np.ndarray, predicted: np.ndarray, classes: Sequence[str]) -> dict[str, Any]:
-    """Precision, recall, F1 and the counts behind them, for numbered classes.
+def classification_scores(
+    truth: np.ndarray, predicted: np.ndarray, classes: Sequence[str], counts: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Precision, recall, F1 and the counts behind them. Each entry is one row, or `counts` of them.
 
     The top-level scores are those of `true`, or else the classes' mean weighted by support.
     """
     size = len(classes)
-    confusion = np.bincount(truth.astype(np.int64) * size + predicted, minlength=size**2).reshape(size, size)
+    cells = np.bincount(truth.astype(np.int64) * size + predicted, counts, minlength=size**2)
+    confusion, rows = cells.astype(np.int64).reshape(size, size), int(cells.sum())
     right, support, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     by_class = {
         "precision": ratio(right, claimed),
@@ -50,9 +53,9 @@ def classification_scores(truth: np.ndarray, predicted: np.ndarray, classes: Seq
         "f1": f_beta(right, claimed - right, support, 1),
     }
     binary = list(classes) == ["false", "true"]
-    weights = np.array([0, 1]) if binary else ratio(support, len(truth))
+    weights = np.array([0, 1]) if binary else ratio(support, rows)
     scores: dict[str, Any] = {name: float(values @ weights) for name, values in by_class.items()}
-    scores |= {"accuracy": float(ratio(right.sum(), len(truth))), "rows": len(truth)}
+    scores |= {"accuracy": float(ratio(right.sum(), rows)), "rows": rows}
     if binary:
         (true_negatives, false_positives), (false_negatives, true_positives) = confusion.tolist()
         return scores | {

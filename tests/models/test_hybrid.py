@@ -17,9 +17,9 @@ from linker_spark.models.hybrid.inputs import TermInputs
 from linker_spark.models.hybrid.kernels import Kernels
 from linker_spark.models.training import train_model
 from linker_spark.pairs.files import distinct_pairs
+from linker_spark.pipelines.extract_text_paths import extract_text_paths
 from linker_spark.runtime.extras import MissingExtraError
 from linker_spark.runtime.on_spark import OnSpark
-from linker_spark.text.corpus.extract import extract_text_paths
 from linker_spark.text.corpus.store import Corpus
 from tests.models.zoo import labelled, linker
 from tests.search.small_graphs import Facts, pair_table

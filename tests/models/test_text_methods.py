@@ -19,7 +19,7 @@ from linker_spark.models.text.snow import features_of
 from linker_spark.models.training import train_model
 from linker_spark.pairs.datasets import open_dataset
 from linker_spark.pairs.files import distinct_pairs, from_table, read_pairs
-from linker_spark.text.corpus.extract import extract_text_paths
+from linker_spark.pipelines.extract_text_paths import extract_text_paths
 from linker_spark.text.corpus.store import Corpus
 from tests.text.corpus.parsed_text import SUCH_AS, conllu, pair_table
 

@@ -52,7 +52,7 @@ def _scores(
     train, val, test_file = files
     training = prepare_training(Hybrid, train, val, sources, seed, options)
     model, test = Hybrid.fit(training), labelled_examples([test_file], sources, training.classes)
-    probabilities = model.classifier.judge(test.evidence).probabilities[test.pair]
+    probabilities = np.asarray(model.predict(test.evidence).probabilities)[test.pair]
 
     def scored(threshold: float | None) -> dict[str, Any]:
         return classification_scores(test.labels, labels_of(probabilities, threshold), training.classes)

@@ -19,8 +19,8 @@ from linker_spark.models.text.model import LexNet
 from linker_spark.models.training import labelled_examples, prepare_training
 from linker_spark.pairs.datasets import Dataset
 from linker_spark.pairs.files import distinct_pairs
+from linker_spark.pipelines.extract_text_paths import extract_text_paths
 from linker_spark.search.stored import StoredPaths
-from linker_spark.text.corpus.extract import extract_text_paths
 from linker_spark.text.corpus.store import Corpus
 
 

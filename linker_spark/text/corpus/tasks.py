@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location
 from linker_spark.runtime.engine import Engine, Rows
-from linker_spark.runtime.failures import describe_failure
+from linker_spark.runtime.failures import plain_errors
 from linker_spark.runtime.in_place import InPlace
 from linker_spark.runtime.progress import Progress
 from linker_spark.runtime.spark import reporting
@@ -30,13 +29,8 @@ def checkpoint(file: Location, compute: Callable[[], Iterable[pa.Table]], schema
 @contextmanager
 def running(progress: Progress, doing: str) -> Iterator[None]:
     """Reports on the block's tasks, and raises a `LinkerError` of theirs without Spark's wrapping."""
-    try:
-        with reporting(progress, doing):
-            yield
-    except Exception as error:
-        if f"{LinkerError.__module__}.{LinkerError.__name__}: " in str(error):
-            raise LinkerError(describe_failure(error)) from None
-        raise
+    with plain_errors(), reporting(progress, doing):
+        yield
 
 
 def small_partitions(engine: Engine, groups: int) -> AbstractContextManager[None]:
