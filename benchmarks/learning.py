@@ -1,17 +1,24 @@
 """The optimiser's training scores, and the time of sweeps and fits as whole processes beside the floor."""
 
+import random
+import resource
 import tempfile
+from functools import partial
+from itertools import product
 
 from harness import LINKER, time_command, time_floor
 from paper_data import ALL_GRAPHS, DATASETS, WITH_WIKIDATA, WORDNET, data_parser, open_workbench
 
 from linker_spark.evaluation.scoring import evaluate
 from linker_spark.experiments.workbench import Workbench
+from linker_spark.graph.build import build_graph
 from linker_spark.inference.predictor import Predictor
 from linker_spark.models.training import train_model
+from linker_spark.readers.settings import ReadSettings
 
 SEEDS = range(5)
 PROPER = "proper2015"
+SIDE, LINKS, ROWS = 300, 3000, 500  # of the dense graph and its pairs
 
 
 def optima(workbench: Workbench) -> None:
@@ -60,12 +67,32 @@ def times(workbench: Workbench) -> None:
             )
 
 
+def dense(workbench: Workbench, parallel: int) -> None:
+    rng = random.Random(0)
+    links = rng.sample(list(product(range(SIDE), repeat=2)), LINKS)
+    rows = (f"a{rng.randrange(SIDE)}\tb{rng.randrange(SIDE)}\t{rng.random() < 0.5}\n" for _ in range(ROWS))
+    (workbench.scratch / "pairs" / "train.tsv").write_text("".join(rows))
+    for types in (parallel, 5 * parallel):
+        folder = workbench.scratch / str(types)
+        edges = (f"a{a}\tp{k}\tb{b}\n" for a, b in links for k in rng.sample(range(types), parallel))
+        (folder / "edges.tsv").write_text("".join(edges))
+        build_graph([folder / "edges.tsv"], folder / "graph", ReadSettings("triples"))
+        flags = ["--graph", folder / "graph", "--dataset", workbench.scratch / "pairs"]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        time_command([LINKER, "train", *flags, "--output", folder / "model"])
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        print(f"{parallel} of {types} types on each link: {seconds:.1f} CPU s", flush=True)
+
+
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("part", choices=["optima", "times"])
+    parser.add_argument("part", choices=["optima", "times", "dense"])
+    parser.add_argument("--parallel", type=int, default=12, help="for dense: edge types on each link")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        {"optima": optima, "times": times}[args.part](open_workbench(args, scratch))
+        parts = {"optima": optima, "times": times, "dense": partial(dense, parallel=args.parallel)}
+        parts[args.part](open_workbench(args, scratch))
 
 
 if __name__ == "__main__":

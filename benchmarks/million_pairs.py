@@ -1,7 +1,9 @@
-"""Trains on a million labelled pairs over 5,000 edge types, under two partitionings.
+"""Trains on millions of labelled pairs as a Spark job whose driver may receive 64 MB at a time.
 
-The paths are random, with edge types of Zipf frequency. A planted whitelist gives the labels, and
-3% of them are then flipped.
+`wordnet` trains with the default matching. A fifth of its pairs are a term and one of its ancestors,
+a fifth are a term and a child, sibling or uncle, and the rest are random.
+`types` has random stored paths over 5,000 edge types of Zipf frequency, and a planted whitelist.
+In both, 3% of the labels are flipped.
 """
 
 import argparse
@@ -12,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +22,7 @@ import pyarrow.parquet as pq
 from harness import ENVIRONMENT, job
 
 from linker_spark import schemas
+from linker_spark.graph.store import BUNDLED_WORDNET, open_graph
 from linker_spark.io.outputs import write_output
 from linker_spark.io.provenance import GRAPH, Resource
 from linker_spark.models.scores import f_beta
@@ -27,7 +31,54 @@ from linker_spark.search.settings import Found
 from linker_spark.search.stored import PATHS, describe, write_part
 
 TYPES, PLANTED_SHARE, NOISE, BETA2 = 5000, 0.3, 0.03, 0.25
-LAYOUTS = ((8, 2), (13, 7))  # stored parts, and Spark's default parallelism
+PAIRS_PER_PARTITION, STORED_PARTS = 12_500, 8
+IS_A = ["WN_HYPERNYM", "WN_INSTANCE_HYPERNYM"]
+
+
+def write_wordnet(pairs: int, folder: Path) -> list[str]:
+    """Writes the labelled pairs, and returns the flags that name their resource."""
+    random, graph = np.random.default_rng(0), open_graph(BUNDLED_WORDNET)
+    nodes = (graph.folder / "nodes").read_table(schemas.NODES).filter(pc.field("term").is_valid())
+    edges = (graph.folder / "edges").read_table(schemas.EDGES).to_pandas()
+    types = graph.edge_types.to_pandas().set_index("type").loc[edges["type"]]
+    senses = edges[types["naming"].to_numpy()]
+    upward = edges[types["key"].isin(IS_A).to_numpy()]
+
+    def step(starts: np.ndarray, src: pd.Series, dst: pd.Series) -> np.ndarray:
+        """Along a random edge from each start, or nowhere if it has none."""
+        order = np.argsort(src.to_numpy())
+        low, high = (np.searchsorted(src.to_numpy()[order], starts, side) for side in ("left", "right"))
+        chosen = (low + random.random(len(starts)) * (high - low)).astype(int).clip(max=len(order) - 1)
+        return np.where(high > low, dst.to_numpy()[order[chosen]], -1)
+
+    def walks(*legs: tuple[pd.Series, pd.Series]) -> pd.DataFrame:
+        x = random.choice(senses["src"], pairs // 5)
+        y = step(x, senses["src"], senses["dst"])
+        for src, dst in legs:
+            y = step(y, src, dst)
+        ends = pd.DataFrame({"x": x, "y": step(y, senses["dst"], senses["src"])})
+        return ends[ends["y"] >= 0]
+
+    up, down = (upward["src"], upward["dst"]), (upward["dst"], upward["src"])
+    true = pd.concat(walks(*[up] * length) for length in range(1, 9))
+    near = pd.concat([walks(down), walks(up, down), walks(up, up, down)])
+    far = pd.DataFrame({end: random.choice(nodes["id"], 2 * pairs) for end in "xy"})
+    true, near = (own.drop_duplicates().sample(frac=1, random_state=0)[: pairs // 5] for own in (true, near))
+    rows = pd.concat([true.assign(label=True), near.assign(label=False), far.assign(label=False)])
+    rows = rows.drop_duplicates(["x", "y"])[:pairs].sample(frac=1, random_state=0)
+    terms = {end: nodes["term"].take(pc.index_in(pa.array(rows[end]), nodes["id"])) for end in "xy"}
+    label = rows["label"].to_numpy() ^ (random.random(pairs) < NOISE)
+    pq.write_table(pa.table(terms | {"label": label}), folder / "train.parquet", row_group_size=100_000)
+    return ["--graph", BUNDLED_WORDNET]
+
+
+def write_types(pairs: int, folder: Path) -> list[str]:
+    """As `write_wordnet`, with a paths folder."""
+    labelled, paths, pair, planted_score = generate(pairs)
+    print(f"{len(paths):,} paths; the planted whitelist has F = {planted_score:.4f}")
+    pq.write_table(labelled, folder / "train.parquet", row_group_size=100_000)
+    store(labelled, paths, pair, STORED_PARTS, folder / "paths")
+    return ["--paths", str(folder / "paths"), "--match", "shortest"]
 
 
 def generate(pairs: int) -> tuple[pa.Table, pa.Table, np.ndarray, float]:
@@ -76,7 +127,7 @@ def peak_driver_memory(argv: list[str]) -> tuple[int, int]:
         with suppress(psutil.Error):
             drivers = [child for child in jvm.children() if "pyspark.daemon" not in child.cmdline()]
             peaks = np.maximum(peaks, [jvm.memory_info().rss, sum(d.memory_info().rss for d in drivers)])
-        time.sleep(0.05)
+        time.sleep(0.5)
     if jvm.returncode:
         raise SystemExit(f"{argv} failed")
     return peaks[0], peaks[1]
@@ -84,35 +135,38 @@ def peak_driver_memory(argv: list[str]) -> tuple[int, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=1_000_000)
-    parser.add_argument("flags", nargs="*", help="more flags for train, after --")
+    parser.add_argument("case", choices=list(CASES))
+    parser.add_argument("--pairs", type=int, help="default: 5,000,000 for wordnet, and 1,000,000 for types")
+    parser.add_argument("--partitions", type=int, help=f"default: one for {PAIRS_PER_PARTITION:,} pairs")
     args = parser.parse_args()
-    labelled, paths, pair, planted_score = generate(args.pairs)
-    print(f"{len(labelled):,} pairs, {len(paths):,} paths; the planted whitelist has F = {planted_score:.4f}")
-    learned = []
+    write, default_pairs = CASES[args.case]
+    pairs = args.pairs or default_pairs
+    partitions = args.partitions or max(2, pairs // PAIRS_PER_PARTITION)
+    settings = {
+        "driver.memory": "2g",
+        "driver.maxResultSize": "64m",
+        "default.parallelism": partitions,
+        "sql.shuffle.partitions": partitions,
+    }
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        pq.write_table(labelled, folder / "train.parquet")
-        for parts, parallelism in LAYOUTS:
-            stored, model = folder / f"paths-{parts}", folder / f"model-{parts}"
-            store(labelled, paths, pair, parts, stored)
-            command = job(
-                "train", "--driver-memory", "640m", "--conf", f"spark.default.parallelism={parallelism}"
-            )
-            command += ["--paths", str(stored), "--dataset", temporary, "--output", str(model)]
-            started = time.perf_counter()
-            jvm, python = peak_driver_memory([*command, "--match", "shortest", *args.flags])
-            seconds, trained = time.perf_counter() - started, load_model(model)
-            learned.append(trained.model.types)
-            print(
-                f"{parts} parts, parallelism {parallelism}: {seconds:.0f} s, JVM {jvm / 1e9:.2f} GB, "
-                f"Python {python / 1e9:.2f} GB, "
-                f"{len(learned[-1]):,} of {trained.training['edge_types']:,} types, "
-                f"F = {trained.training['fitted']['f_beta']:.4f}",
-                flush=True,
-            )
-    print("the same whitelist" if len(set(learned)) == 1 else "DIFFERENT whitelists")
+        command = job(
+            "train", *(word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}"))
+        )
+        command += [*write(pairs, folder), "--dataset", temporary, "--output", str(folder / "model")]
+        started = time.perf_counter()
+        jvm, python = peak_driver_memory([*command, "--fitness", "spark"])
+        seconds, trained = time.perf_counter() - started, load_model(folder / "model")
+    print(*trained.describe()[:20], sep="\n")
+    print(
+        f"{pairs:,} pairs in {partitions} partitions: {seconds:.0f} s, JVM {jvm / 1e9:.2f} GB, "
+        f"Python {python / 1e9:.2f} GB, "
+        f"{len(trained.model.types):,} of {trained.training['edge_types']:,} types, "
+        f"F = {trained.training['fitted']['f_beta']:.4f}"
+    )
 
+
+CASES = {"wordnet": (write_wordnet, 5_000_000), "types": (write_types, 1_000_000)}
 
 if __name__ == "__main__":
     main()

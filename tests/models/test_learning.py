@@ -171,12 +171,12 @@ def test_the_order_of_rows_changes_nothing(noisy):
     assert fit(graph, rows, match="shortest").model == fit(graph, rows[::-1], match="shortest").model
 
 
-def test_paths_dealt_among_threads_give_the_same_model(noisy, zoo, monkeypatch):
+def test_shards_in_threads_give_the_same_model(noisy, zoo, monkeypatch):
     monkeypatch.setattr(data, "MAX_SAMPLED_PAIRS", 100)
     whole = fit(*noisy, match="shortest", regularization=0.01), fit_zoo(zoo)
     monkeypatch.setattr("linker_spark.models.whitelist.loading.PAIRS_PER_SHARD", 50)
-    dealt = fit(*noisy, match="shortest", regularization=0.01), fit_zoo(zoo)
-    assert [(own.model, own.training) for own in dealt] == [(own.model, own.training) for own in whole]
+    sharded = fit(*noisy, match="shortest", regularization=0.01), fit_zoo(zoo)
+    assert [(own.model, own.training) for own in sharded] == [(own.model, own.training) for own in whole]
 
 
 def test_fitness_on_spark_equals_fitness_in_place(spark, noisy, monkeypatch):

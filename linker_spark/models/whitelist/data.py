@@ -21,6 +21,8 @@ from linker_spark.models.whitelist.objective import Objective
 from linker_spark.models.whitelist.path_sets import PathSets
 from linker_spark.models.whitelist.reduction import Problem, reduce
 from linker_spark.models.whitelist.shard import Shard
+from linker_spark.runtime.progress import Progress
+from linker_spark.runtime.spark import reporting
 
 # How the labelled rows are grouped: all as one, by the split that they came in, or into folds.
 WHOLE, BY_SPLIT, BY_FOLD = "whole", "by split", "by fold"
@@ -29,6 +31,7 @@ MAX_SAMPLED_PAIRS = 20_000  # of each label, for local search
 MAX_MEAN_PATHS = 32  # of a pair of that sample
 MAX_STRATIFIED_PAIRS = 40_000  # of more, a hash spreads each label over the folds evenly enough
 _MANY_PATHS = 10_000
+_LOADING = "finding the paths of the labelled pairs"
 
 
 @dataclass(frozen=True)
@@ -68,11 +71,13 @@ class TrainingData:
         self.sources, self.seed = training.sources, training.seed
         self.options, self.notes = training.options, training.notes
         self.encoder = Encoder(training.options["match"], self.sources.graph_names)
-        loaded = load_shards(training, self.encoder)
+        with reporting(Progress(), _LOADING):
+            loaded = load_shards(training, self.encoder)
         self.partitions, self.engine = loaded.partitions, loaded.engine
         self.graphs, self.threads = loaded.graphs, loaded.threads
         try:
-            statistics = self.partitions.total(_Statistics.of)
+            with reporting(Progress(), _LOADING):  # on Spark, the first question makes the shards
+                statistics = self.partitions.total(_Statistics.of)
             self.layered = sorted(statistics.layered)
             self._plan_sample(statistics.pairs_by_paths)
             self._number_types(training, statistics, known)
