@@ -7,7 +7,6 @@ the folder that yields sections, and mark it with `@summarises(KIND)`.
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from linker_spark.graph.edge_types import edge_type_counts
@@ -104,8 +103,10 @@ def _run(folder: Location) -> Iterator[Section]:
 
 @summarises("paraphrases")
 def _paraphrases(folder: Location) -> Iterator[Section]:
-    batches = (folder / "rules").read_batches(["instances", "days", "template_1", "template_2"], _SHOWN_ROWS)
-    best = [tuple(rule.values()) for batch in islice(batches, 1) for rule in batch.to_pylist()]
+    from linker_spark.text.paraphrases.lookup import best_rules
+
+    columns = ("instances", "days", "template_1", "template_2")
+    best = [[rule[name] for name in columns] for rule in best_rules(folder, _SHOWN_ROWS)]
     yield Section("Best rules (instances, days)", best)
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from linker_spark import schemas
 from linker_spark.cli.main import main
+from linker_spark.cli.summaries import summarise
 from linker_spark.errors import LinkerError
 from linker_spark.io.outputs import read_manifest
 from linker_spark.io.storage import locate
@@ -117,6 +118,8 @@ def test_a_folder_stored_in_the_originals_order_is_shown_and_grown_by_spread(run
     shutil.copytree(Path(__file__).with_name("stored-by-chirps"), tmp_path / "old")
     assert (tmp_path / "old" / "rules.tsv").read_text().startswith("{a0} add {a1}")
     assert firsts(tmp_path / "old") == ["{a0} acquire {a1}"] * 2
+    shown = summarise(tmp_path / "old")
+    assert shown.index("acquire") < shown.index("{a0} add")
     mine_paraphrases(tmp_path / "old" / "texts", tmp_path / "old")
     assert parsed == []
     fresh = run(MONDAY + TUESDAY + FLOOD, tmp_path / "fresh")
