@@ -81,6 +81,8 @@ class Bundle:
             with _building(self.packages) as draft:
                 (draft / "pins.txt").write_text("\n".join(self._pins()))
                 self.install_command(str(draft)).run()
+                if self._lacks_distutils:  # setuptools offers it by a hook, which only an install runs
+                    shutil.copytree(draft / "packages/setuptools/_distutils", draft / "packages/distutils")
                 _pack(draft / "packages", self.packages)
         if not self.environment.exists():
             with _building(self.environment) as draft:
@@ -95,6 +97,11 @@ class Bundle:
                 launcher.chmod(0o755)
                 shutil.copy(self.job, self.environment.parent)
                 _pack(content, self.environment)
+
+    @property
+    def _lacks_distutils(self) -> bool:
+        """Spark 3.5's workers import it."""
+        return self.python_version != "3.11"
 
     def _pip_options(self) -> list[str]:
         platforms = [f"--platform={tag}_{self.architecture}" for tag in _GLIBC_TAGS]
@@ -113,7 +120,7 @@ class Bundle:
         )
         left_out = {"pyspark", *(() if names_torch else _NEED_TORCH)}
         declared = (line.partition(";") for line in metadata.requires("linker-spark") or [])
-        return [
+        return ["setuptools"] * self._lacks_distutils + [
             requirement.strip()
             for requirement, _, marker in declared
             if _name(requirement) not in left_out

@@ -1,6 +1,7 @@
 """The commands that submit a job to each kind of cluster. The last of them is the submission itself."""
 
 import json
+import os
 import re
 import sys
 from argparse import Namespace
@@ -17,6 +18,8 @@ from linker_spark.runtime.jvm import LOOPBACK, local_jvm_properties, utf8_variab
 
 @dataclass(frozen=True)
 class Submission:
+    """A job, and all that the user said about where to run it."""
+
     options: Namespace  # those of spark-submit.sh
     properties: dict[str, str]  # the target's file in conf/, and then --conf
     bundle: Bundle
@@ -34,6 +37,7 @@ class Submission:
 
 
 def local(submission: Submission) -> list[Command]:
+    """Spark on this machine, with this Python and no bundle."""
     given = launcher_properties()
     sized = {
         key: value for key, value in local_jvm_properties(in_background=False).items() if key not in given
@@ -44,13 +48,17 @@ def local(submission: Submission) -> list[Command]:
 
 
 def spark_master(submission: Submission) -> list[Command]:
+    """A standalone, YARN or Kubernetes master, through this machine's `spark-submit`."""
     properties = {"spark.archives": submission.bundle.archives(), "spark.pyspark.python": PYTHON}
     if not drives_elsewhere(submission.properties):
         properties["spark.pyspark.driver.python"] = sys.executable
+    elif emulator := os.environ.get("STORAGE_EMULATOR_HOST"):
+        properties["spark.yarn.appMasterEnv.STORAGE_EMULATOR_HOST"] = emulator
     return [_spark_submit(submission, submission.options.target, properties, {})]
 
 
 def emr(submission: Submission) -> list[Command]:
+    """A step on a running EMR cluster."""
     root, properties = _staged(submission, "s3://")
     options = ["--deploy-mode", properties.pop("spark.submit.deployMode"), *_conf_options(properties)]
     step = {
@@ -72,6 +80,7 @@ def emr(submission: Submission) -> list[Command]:
 
 
 def emr_serverless(submission: Submission) -> list[Command]:
+    """A job run of an EMR Serverless application."""
     root, properties = _staged(submission, "s3://")
     driver = {
         "entryPoint": submission.bundle.script(root),
@@ -91,6 +100,7 @@ def emr_serverless(submission: Submission) -> list[Command]:
 
 
 def dataproc(submission: Submission) -> list[Command]:
+    """A job on a running Dataproc cluster."""
     root, properties = _staged(submission, "gs://")
     archives = properties.pop("spark.archives")
     uploads = [
@@ -118,6 +128,7 @@ CLOUDS: dict[str, Callable[[Submission], list[Command]]] = {
 
 
 def drives_elsewhere(properties: dict[str, str]) -> bool:
+    """Whether the driver will run in the cluster, and not on this machine."""
     return (launcher_properties() | properties).get("spark.submit.deployMode") == "cluster"
 
 

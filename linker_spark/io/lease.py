@@ -72,7 +72,8 @@ class Lease:
 
     def _take_over(self, other: Location) -> None:
         with suppress(FileNotFoundError):
-            holder = other.read_json() if other.info().size else None  # empty after a power cut
+            # One that has stepped back is not deleted, since it may be here again by then.
+            holder = other.read_json() if other.read_bytes() else None  # empty after a power cut
             if holder and self._is_alive(other, holder):
                 raise LinkerError(
                     f"Another run (process {holder['pid']} on {holder['host']}) is writing to "

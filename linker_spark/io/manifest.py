@@ -43,7 +43,8 @@ def load_manifest(file: Location) -> dict[str, Any]:
         and all(isinstance(record, dict) and "bytes" in record for record in files.values())
     ):
         raise LinkerError(f"{file} is damaged. Write the folder again, under another name.")
-    for name in manifest["entries"]:
+    # A graph's fingerprint names its index in the cache, and a mined day names its files.
+    for name in [*manifest["entries"], *manifest.get("days", ()), manifest.get("fingerprint", MANIFEST)]:
         file.parent.inside(name)
     return manifest
 

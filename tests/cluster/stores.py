@@ -1,4 +1,4 @@
-"""Real servers for `gs://` and `hdfs://`, on loopback."""
+"""Real servers for `gs://`, `hdfs://` and YARN, on loopback."""
 
 import json
 import os
@@ -18,6 +18,7 @@ from linker_spark.runtime.java import find_java
 from tests.cluster.standalone import LOOPBACK, Process
 
 GCS_SERVER = "github.com/fsouza/fake-gcs-server@v1.56.1"
+FIFO = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fifo.FifoScheduler"
 
 
 def free_port():
@@ -85,6 +86,37 @@ class Hadoop:
         self.daemon("hdfs.server.datanode.DataNode")
         names.wait_for("Adding new storage ID")
 
+    def start_yarn(self, variables):
+        """Its containers get those variables, and no other of this machine's."""
+        self.jars += [
+            fetch_jar(f"org.bouncycastle:{name}-jdk18on:1.87") for name in ("bcpkix", "bcprov", "bcutil")
+        ]
+        variables = variables | self.variables  # as YARN passes on HADOOP_CONF_DIR by default
+        addresses = {
+            "resourcemanager": ("", "scheduler.", "resource-tracker.", "admin.", "webapp."),
+            "nodemanager": ("", "localizer.", "webapp."),
+        }
+        self.configure(
+            "yarn",
+            {
+                **{f"yarn.{daemon}.hostname": LOOPBACK for daemon in addresses},
+                **{
+                    f"yarn.{daemon}.{service}address": f"{LOOPBACK}:{free_port()}"
+                    for daemon, services in addresses.items()
+                    for service in services
+                },
+                "yarn.resourcemanager.scheduler.class": FIFO,
+                "yarn.scheduler.maximum-allocation-mb": 10240,
+                "yarn.nodemanager.resource.memory-mb": 20480,
+                "yarn.nodemanager.vmem-check-enabled": "false",
+                "yarn.nodemanager.disk-health-checker.enable": "false",
+                "yarn.nodemanager.log-dirs": self.folder / "containers",
+                "yarn.nodemanager.env-whitelist": ",".join(["PATH", *variables]),
+            },
+        )
+        self.daemon("yarn.server.resourcemanager.ResourceManager").wait_for("Transitioned to active state")
+        self.daemon("yarn.server.nodemanager.NodeManager", variables=variables).wait_for("Registered with")
+
     def stop(self):
         for process in reversed(self.processes):
             process.kill()
@@ -125,9 +157,9 @@ def write_kinds(root):
     (root / "pairs" / "test.tsv").write_text("".join(pairs[160:]))
 
 
-def check_kinds(root):
+def check_kinds(graph, run):
     """What `build-graph` and `run` make of those."""
-    edges = sum(map(len, (root / "graph" / "edges").read_batches()))
-    assert edges == read_manifest(root / "graph")["counts"]["edges"] >= 240
-    assert sum(map(len, (root / "run" / "paths" / "paths").read_batches())) == 240
-    assert (root / "run" / "evaluation" / "metrics.json").read_json()["f1"] == 1
+    edges = sum(map(len, (graph / "edges").read_batches()))
+    assert edges == read_manifest(graph)["counts"]["edges"] >= 240
+    assert sum(map(len, (run / "paths" / "paths").read_batches())) == 240
+    assert (run / "evaluation" / "metrics.json").read_json()["f1"] == 1

@@ -167,4 +167,4 @@ def test_a_graph_is_built_and_learned_from_on_the_store(store, request):
     )
     flags = [f"--graph={uri}/graph", f"--dataset={uri}/pairs", "--strategy=joins", "--max-length=3"]
     linker(variables, "run", *flags, f"--output={uri}/run")
-    check_kinds(root)
+    check_kinds(root / "graph", root / "run")

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -134,6 +135,28 @@ def test_of_runs_that_start_together_one_at_most_writes(target):
         winners = list(filter(None, pool.map(run, "abc")))
     assert len(winners) <= 1
     assert contents(target) == {name: name for name in winners}
+
+
+@pytest.mark.parametrize("step", ["get_file_info", "open_output_stream", "move"])
+def test_a_run_survives_one_that_removes_the_folder_as_it_gives_up(target, step):
+    class Removing:
+        removed = False
+
+        def __getattr__(self, name):
+            def call(subject, *rest, **options):
+                is_listing = not isinstance(subject, str)
+                if not self.removed and (is_listing or step != "get_file_info"):
+                    self.removed = True
+                    target.delete()
+                    if is_listing:  # as Arrow does, if the folder goes once it has been seen
+                        raise FileNotFoundError
+                return getattr(target.filesystem, name)(subject, *rest, **options)
+
+            return call if name == step else getattr(target.filesystem, name)
+
+    storage = Removing()
+    write(replace(target, filesystem=storage), NEW)
+    assert storage.removed and contents(target) == NEW
 
 
 def test_a_run_on_another_host_is_believed_while_its_heart_beats(target, monkeypatch):

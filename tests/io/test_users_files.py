@@ -133,6 +133,14 @@ def test_no_stored_name_leads_outside_its_folder(target, tmp_path, name):
     assert target.inside("b/c..d") == target / "b" / "c..d"
 
 
+@pytest.mark.parametrize("change", [{"fingerprint": "../../mine"}, {"days": {"../../mine": {}}}])
+def test_a_manifest_whose_values_would_name_files_elsewhere_is_refused(target, change):
+    write(target, OLD)
+    (target / "manifest.json").write_json(read_manifest(target) | change)
+    with pytest.raises(LinkerError, match="leads outside"):
+        read_manifest(target)
+
+
 @pytest.mark.parametrize("way_out", ["entries", "ready", "request", "linked work", "linked attempt"])
 def test_a_pending_swap_reaches_nothing_outside(target, tmp_path, way_out):
     outside = locate(tmp_path / "outside")
