@@ -88,7 +88,7 @@ def train(
     """As `train`, whose other flags are the `options`. With neither graphs nor paths, it searches WordNet."""
     if not graphs and not paths and find_method(method).needs_paths:
         graphs = BUNDLED_WORDNET
-    rows = [frame_pair_rows(frame, x, y, label).in_memory() for frame in (labelled, val) if frame is not None]
+    rows = [frame_pair_rows(frame, x, y, label) for frame in (labelled, val) if frame is not None]
     folder = scratch_folder(labelled.sparkSession, scratch)
     return learn(*rows, method=method, scratch=folder, **_resources(graphs, paths, options))
 

@@ -89,3 +89,16 @@ def first_rows(groups: np.ndarray, count: int, wanted: np.ndarray | None = None)
     first = np.full(count, -1)
     first[groups[rows]] = rows
     return first
+
+
+def serialised(table: pa.Table) -> bytes:
+    """The table as one value, which crosses to and from Spark's rows in bulk."""
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+def deserialised(parcel: bytes) -> pa.Table:
+    """The table that was `serialised`."""
+    return pa.ipc.open_stream(parcel).read_all()

@@ -1,8 +1,8 @@
 """Pairs together with the paths that join them: the input of every model."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -74,12 +74,6 @@ class Evidence:
     def statuses(self) -> pa.Table:
         """The `pairs` table of a paths folder, likewise numbered."""
         return self.numbered(self.found.pairs)
-
-    def parts(self) -> list[Callable[[], Found]]:
-        """Functions that each give some of the paths, perhaps with other pairs', for work on executors."""
-        if all(source.stored for source in self.sources.by_name.values()):
-            return list(self.sources.stored_parts())
-        return [partial(Found, self.found.paths, self.found.pairs, self.found.layers)]
 
     def numbered(self, table: pa.Table) -> pa.Table:
         """Rows about these pairs, with their `pair`, in an order that no partitioning changes."""

@@ -20,7 +20,7 @@ from linker_spark.arrays import (
 )
 from linker_spark.evidence.paths import Evidence, positions
 from linker_spark.evidence.wording import readable_paths
-from linker_spark.models.base import Verdicts
+from linker_spark.models.base import Predictions
 from linker_spark.models.causes import Cause
 from linker_spark.models.trained import TrainedModel
 
@@ -92,21 +92,21 @@ def answer_schema(trained: TrainedModel) -> pa.Schema:
 
 
 def tabulate_answers(
-    trained: TrainedModel, evidence: Evidence, verdicts: Verdicts, fixed: np.ndarray
+    trained: TrainedModel, evidence: Evidence, predictions: Predictions, fixed: np.ndarray
 ) -> pa.Table:
     """A row for each pair: `answer_schema`, and then its `class` number, its `cause` and its `unknown` terms.
 
     `fixed` is the class that an override gives each pair, or -1.
     """
     count, is_free = len(evidence), fixed < 0
-    labels = np.where(is_free, verdicts.labels, fixed)
+    labels = np.where(is_free, predictions.labels, fixed)
     classes = from_numpy(np.array([False, True])) if trained.is_binary else strings(trained.classes)
     scores = pa.nulls(count, pa.float64())
-    if verdicts.probabilities is not None:
-        own = verdicts.probabilities[np.arange(count), 1 if trained.is_binary else verdicts.labels]
+    if predictions.probabilities is not None:
+        own = predictions.probabilities[np.arange(count), 1 if trained.is_binary else predictions.labels]
         scores = only_where(is_free, from_numpy(own.astype(float)))
 
-    witnesses = _NO_WITNESSES if verdicts.witnesses is None else verdicts.witnesses
+    witnesses = _NO_WITNESSES if predictions.witnesses is None else predictions.witnesses
     shown = np.where(is_free, first_rows(to_numpy(witnesses["pair"]), count), -1)
     is_denied = (labels == 0) & trained.is_binary
     proof, nearest = np.where(is_denied, -1, shown), np.where(is_denied, shown, -1)
@@ -115,16 +115,13 @@ def tabulate_answers(
         take_or_null(witnesses["resource"], shown),
     )
 
-    statuses = verdicts.statuses
+    statuses = predictions.statuses
     if statuses is None:
         statuses = evidence.statuses if trained.model.needs_paths else _NO_STATUSES
     missing, causes, unknown = _what_is_missing(evidence.pairs, statuses, is_free & (shown < 0))
-    given = verdicts.reasons
+    given = predictions.reasons
     reasons = given if isinstance(given, pa.Array) else optional_strings(given or [None] * count)
-    own_causes = getattr(verdicts, "causes", None)
-    causes = np.where(
-        to_numpy(reasons.is_valid()), Cause.SCORED_LOW if own_causes is None else own_causes, causes
-    )
+    causes = np.where(to_numpy(reasons.is_valid()), predictions.causes, causes)
 
     columns = [
         classes.take(from_numpy(labels)),

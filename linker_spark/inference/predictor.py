@@ -17,7 +17,6 @@ from linker_spark.inference.overrides import Overrides
 from linker_spark.io.storage import Location, Place
 from linker_spark.models.trained import TrainedModel, load_model
 from linker_spark.models.whitelist.files import sources_for
-from linker_spark.models.whitelist.matching import Matcher
 from linker_spark.search.stored import StoredPaths
 from linker_spark.terms import normalise_queries
 
@@ -57,7 +56,7 @@ class Predictor:
         if trained.sources is None and not (graphs or paths):
             graphs = [BUNDLED_WORDNET]
         self.trained = trained
-        self.matcher: Matcher | None = getattr(trained.model, "matcher", None)
+        self.matcher = trained.model.matcher
         self.sources = open_sources(
             paths=paths,
             graphs=graphs,

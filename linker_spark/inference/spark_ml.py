@@ -63,7 +63,7 @@ class LinkerClassifier(Estimator, _Columns, HasLabelCol, HasSeed):
 
     def _fit(self, dataset: DataFrame) -> "LinkerModel":
         given = {param.name: value for param, value in self.extractParamMap().items()}
-        pairs = frame_pair_rows(dataset, given["xCol"], given["yCol"], given["labelCol"]).in_memory()
+        pairs = frame_pair_rows(dataset, given["xCol"], given["yCol"], given["labelCol"])
         flags = {"beta2": "beta2", "minPrecision": "min_precision", "regularization": "regularization"}
         options = given["options"] | {option: given[name] for name, option in flags.items() if name in given}
         wants_wordnet = not given["paths"] and find_method(given["method"]).needs_paths

@@ -16,7 +16,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location
 from linker_spark.io.text_files import read_lines, text_blocks
 
-MOST_ROWS = 20_000_000
+MAX_ROWS = 20_000_000
 MAX_CHARACTERS = 1_000_000_000
 LONGEST_LINE = 100_000
 SAMPLE_LINES = 200
@@ -179,9 +179,9 @@ def check_size(file: Location) -> None:
     count = characters = 0
     for block in text_blocks(file, LONGEST_LINE):
         count, characters = count + block.count("\n"), characters + len(block)
-        if count > MOST_ROWS or characters > MAX_CHARACTERS:
+        if count > MAX_ROWS or characters > MAX_CHARACTERS:
             raise LinkerError(
-                f"{file} has more than {MOST_ROWS:,} lines or {MAX_CHARACTERS:,} characters. Split it."
+                f"{file} has more than {MAX_ROWS:,} lines or {MAX_CHARACTERS:,} characters. Split it."
             )
 
 

@@ -13,11 +13,13 @@ from linker_spark.evidence.paths import Evidence, Examples
 from linker_spark.evidence.sources import Sources
 from linker_spark.io.provenance import Resource
 from linker_spark.io.storage import Location
+from linker_spark.models.causes import Cause
 from linker_spark.models.examples import BINARY as BINARY
 from linker_spark.models.examples import held, labelled_examples
 from linker_spark.models.options import Option
 
 if TYPE_CHECKING:
+    from linker_spark.models.whitelist.matching import Matcher
     from linker_spark.pairs.rows import PairRows
 
 
@@ -83,14 +85,15 @@ class TrainingRows:
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Predictions:
     """A model's answer for each pair of an `Evidence`."""
 
     labels: np.ndarray  # an index into the classes
     probabilities: np.ndarray | None = None  # pairs × classes
     witnesses: pa.Table | None = None  # rows like `Evidence.paths`: at most one a pair, the one that decided
-    reasons: Sequence[str | None] | None = None  # in words; by default, which term or path is missing
+    reasons: pa.Array | Sequence[str | None] | None = None  # by default, which term or path is missing
     statuses: pa.Table | None = None  # like `Evidence.statuses`, from a model that searches for itself
+    causes: np.ndarray | Cause = Cause.SCORED_LOW  # the code of each reason
 
 
 class Model(ABC):
@@ -103,7 +106,7 @@ class Model(ABC):
     options: ClassVar[tuple[Option, ...]] = ()
     many_classes: ClassVar[bool] = False
     needs_paths: ClassVar[bool] = True
-    # If set, larger inputs are predicted as Spark tasks of this many pairs, and the model must pickle.
+    # For a slow model: about how many pairs one core predicts in a minute.
     pairs_per_task: ClassVar[int | None] = None
 
     @classmethod
@@ -117,7 +120,7 @@ class Model(ABC):
         return cls.fit(training.in_memory())
 
     @abstractmethod
-    def predict(self, evidence: Evidence) -> Verdicts: ...
+    def predict(self, evidence: Evidence) -> Predictions: ...
 
     @abstractmethod
     def save(self, folder: Location) -> dict[str, Any]:
@@ -143,6 +146,11 @@ class Model(ABC):
         examples = rows.in_memory().examples
         accepted = np.array([model.classify(examples.evidence)[examples.pair] for model in models])
         return accepted @ np.column_stack([examples.labels, 1 - examples.labels])
+
+    @property
+    def matcher(self) -> "Matcher | None":
+        """What applies the model's list of edge types, if it is one."""
+        return None
 
     def classify(self, evidence: Evidence) -> np.ndarray:
         """The labels of `predict`, for models that can give them sooner alone."""

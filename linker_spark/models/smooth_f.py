@@ -11,7 +11,7 @@ import numpy as np
 from linker_spark.evidence.paths import Evidence, Examples
 from linker_spark.io.storage import Location
 from linker_spark.models import tuning
-from linker_spark.models.base import Model, Training, Verdicts
+from linker_spark.models.base import Model, Predictions, Training
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION
 from linker_spark.models.scores import f_beta
 from linker_spark.models.thresholds import choose_threshold
@@ -131,9 +131,9 @@ class SmoothFModel(Model):
             for beta2, candidates in zip(beta2s, fits, strict=True)
         ]
 
-    def predict(self, evidence: Evidence) -> Verdicts:
+    def predict(self, evidence: Evidence) -> Predictions:
         scores = self.design(self.settings, evidence).forward(self.weights)[0]
-        return Verdicts((scores >= self.threshold).astype(int), np.column_stack([1 - scores, scores]))
+        return Predictions((scores >= self.threshold).astype(int), np.column_stack([1 - scores, scores]))
 
     def save(self, folder: Location) -> dict[str, Any]:
         return {"threshold": self.threshold, "settings": self.settings, "weights": self.weights.tolist()}

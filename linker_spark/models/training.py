@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from linker_spark.models.registry import find_method, resolve_options
 from linker_spark.models.trained import TrainedModel
 from linker_spark.models.whitelist.forcing import excluded_steps
 from linker_spark.pairs.files import PairFile
-from linker_spark.pairs.rows import PARSED, PairRows
+from linker_spark.pairs.rows import PARSED, PairRows, all_terms, on_one_engine
 from linker_spark.pairs.seen import SeenPairs
 from linker_spark.runtime.failures import plain_errors
 
@@ -37,7 +37,7 @@ def train_model(
     with plain_errors():
         training = training_rows(model_class, train, val, sources, seed, options)
         model = model_class.fit_rows(training)
-        seen = SeenPairs.of(reduce(lambda a, b: a.union(b), (split.terms for split in training.splits)))
+        seen = SeenPairs.of(all_terms(training.splits))
     rows = {"train": int(training.counts[0].sum()), "val": int(training.counts[1:].sum())}
     record = {"options": dict(training.options), "seed": seed, "rows": rows, **training.notes}
     recorded = [replace(source, stored=None) for source in training.sources.by_name.values()]
@@ -59,7 +59,7 @@ def training_rows(
     if method.needs_paths and not sources.resources:
         raise LinkerError(f"--method {method.method} learns from paths. Pass --paths.")
     given = [train] if val is None or options.get("regularization") is not None else [train, val]
-    splits = _on_one_engine([as_rows(split) for split in given])
+    splits = on_one_engine([as_rows(split) for split in given])
     classes = BINARY if splits[0].is_binary else _classes([held(split) for split in splits])
     if classes != BINARY and not method.many_classes:
         raise LinkerError(
@@ -118,12 +118,6 @@ def with_overrides(trained: TrainedModel, file: PairFile) -> TrainedModel:
 def _count_classes(as_file: Callable[[pa.Table], PairFile], classes: list[str], batch: pa.Table) -> pa.Table:
     columns = np.unique(class_numbers(as_file(batch), classes).astype(np.int64), return_counts=True)
     return pa.Table.from_arrays(list(map(from_numpy, columns)), schema=_COUNTS)
-
-
-def _on_one_engine(splits: Sequence[PairRows]) -> list[PairRows]:
-    """A small validation split follows a large train split to Spark, and the other way round."""
-    leader = max(splits, key=lambda split: (split.engine is not None, split.size))
-    return [split if split.engine else replace(split, engine=leader.rows.engine) for split in splits]
 
 
 def _classes(files: Sequence[PairFile]) -> list[str]:

@@ -64,6 +64,13 @@ def tabulate(records: Records, source: str) -> tuple[pa.Table, Roles, np.ndarray
     return pa.Table.from_arrays(columns, _distinct_names(names[:used])), roles, body.lines
 
 
+def tabulate_more(records: Records, names: Sequence[str], source: str) -> tuple[pa.Table, np.ndarray]:
+    """Further rows of a table whose columns `tabulate` has named, and their line numbers."""
+    body = _without_comments(records)
+    _check_widths(body, len(names), source)
+    return pa.Table.from_arrays([body.column(index) for index in range(len(names))], names), body.lines
+
+
 def find_roles(names: Sequence[str], columns: Sequence[pa.Array], source: str) -> Roles:
     """By name where the names are known, and otherwise by content and order."""
     keys = [_key(name) for name in names]

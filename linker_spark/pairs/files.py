@@ -14,7 +14,7 @@ from linker_spark.errors import LinkerError
 from linker_spark.io.archives import PARQUET, packing_at
 from linker_spark.io.parquet import row_groups
 from linker_spark.io.storage import Location, Place, existing
-from linker_spark.io.tables import MOST_ROWS, as_text, is_blank, read_records, unescaped
+from linker_spark.io.tables import MAX_ROWS, as_text, is_blank, read_records, unescaped
 from linker_spark.pairs.columns import Roles, find_roles, tabulate
 from linker_spark.pairs.compounds import split_compounds
 from linker_spark.pairs.labels import TRUE_WORDS, are_binary, tidy_labels
@@ -150,8 +150,8 @@ def _read_parquet(location: Location, labelled: bool) -> PairFile:
 
 
 def _check_row_count(count: int, source: str) -> None:
-    if count > MOST_ROWS:
-        raise LinkerError(f"{source}: {count:,} rows is past the limit of {MOST_ROWS:,}. Split them.")
+    if count > MAX_ROWS:
+        raise LinkerError(f"{source}: {count:,} rows is past the limit of {MAX_ROWS:,}. Split them.")
 
 
 def pair_file(

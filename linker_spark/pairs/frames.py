@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from linker_spark.errors import LinkerError
 from linker_spark.io.storage import Location, Place, locate
-from linker_spark.io.tables import MOST_ROWS, as_text
+from linker_spark.io.tables import MAX_ROWS, as_text
 from linker_spark.pairs.columns import Roles
 from linker_spark.pairs.files import PairFile, from_table, normalise_repeated, pair_file
 from linker_spark.pairs.labels import stray_label
@@ -75,7 +75,7 @@ def _on_spark(frame: DataFrame, named: dict[str, str], size: int, *, is_binary: 
         return parsed(file, np.zeros(len(file)))
 
     def in_memory() -> PairFile:
-        table = SparkRows.of(frame.limit(MOST_ROWS + 1)).collect()
+        table = SparkRows.of(frame.limit(MAX_ROWS + 1)).collect()
         return from_table(table, labelled="label" in named, source=SOURCE)
 
     parsed_rows = rows.map(parse, schema)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import chain
 
 import numpy as np
@@ -12,8 +12,8 @@ from linker_spark.arrays import from_numpy, to_numpy, whole
 from linker_spark.io.archives import PLAIN, packing_at
 from linker_spark.io.parquet import RowGroups, row_groups
 from linker_spark.io.storage import Location, Place, existing
-from linker_spark.io.tables import Records, read_record_batches
-from linker_spark.pairs.columns import Roles, _check_widths, _without_comments, find_roles, tabulate
+from linker_spark.io.tables import read_record_batches
+from linker_spark.pairs.columns import Roles, find_roles, tabulate, tabulate_more
 from linker_spark.pairs.files import PairFile, concatenate, is_parquet, pair_file, pair_tables, read_pairs
 from linker_spark.pairs.labels import stray_label
 from linker_spark.runtime.engine import Engine, Rows, choose_engine
@@ -115,6 +115,17 @@ def read_pair_rows(place: Place, *, labelled: bool = False) -> PairRows:
     )
 
 
+def on_one_engine(several: Sequence[PairRows]) -> list[PairRows]:
+    """The same pairs, all on the engine of the largest, or of a caller's DataFrame."""
+    leader = max(several, key=lambda pairs: (pairs.engine is not None, pairs.size))
+    return [pairs if pairs.engine else replace(pairs, engine=leader.rows.engine) for pairs in several]
+
+
+def all_terms(several: Sequence[PairRows]) -> Rows:
+    """The `terms` of one after another."""
+    return reduce(lambda rows, more: rows.union(more), (pairs.terms for pairs in on_one_engine(several)))
+
+
 @dataclass(frozen=True)
 class _Piece:
     """One task's share of the input."""
@@ -193,10 +204,3 @@ def _as_file(
 def _where(units: Sequence[str], row: int) -> str:
     piece, line = divmod(row, 1 << _LINE_BITS)
     return f"{units[piece]} {line}"
-
-
-def tabulate_more(records: Records, names: Sequence[str], source: str) -> tuple[pa.Table, np.ndarray]:
-    """Further rows of a table whose columns `tabulate` has named, and their line numbers."""
-    body = _without_comments(records)
-    _check_widths(body, len(names), source)
-    return pa.Table.from_arrays([body.column(index) for index in range(len(names))], names), body.lines

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -11,8 +11,7 @@ import pyarrow as pa
 from linker_spark.errors import LinkerError
 from linker_spark.io.outputs import read_manifest, write_output
 from linker_spark.io.storage import Place, listed
-from linker_spark.pairs.rows import read_pair_rows
-from linker_spark.runtime.engine import Rows
+from linker_spark.pairs.rows import all_terms, read_pair_rows
 from linker_spark.runtime.in_place import InPlace
 from linker_spark.search.stored import PATHS, StoredPaths, count_and_fingerprint, describe_parts
 from linker_spark.text.corpus.counting import count_in_corpus
@@ -22,7 +21,6 @@ from linker_spark.text.corpus.store import Corpus
 
 HARVEST = "is-a pairs"
 _DEFAULT_SETTINGS = TextSettings()
-_PAIRS_PER_SECOND = 200_000  # read by one core
 
 
 def extract_text_paths(
@@ -40,7 +38,9 @@ def extract_text_paths(
     """
     corpus, settings = _opened(corpus, name), _portable(settings)
     files = [] if isinstance(pairs, pa.Table) else listed(pairs)
-    rows = InPlace().rows(pairs) if isinstance(pairs, pa.Table) else _read_pairs(files)
+    rows = (
+        InPlace().rows(pairs) if isinstance(pairs, pa.Table) else all_terms(list(map(read_pair_rows, files)))
+    )
     with write_output(
         output,
         PATHS,
@@ -95,12 +95,6 @@ def harvest_is_a(
 
 def _opened(corpus: Corpus | Place | Sequence[Place], name: str | None) -> Corpus:
     return corpus if isinstance(corpus, Corpus) else Corpus.open(listed(corpus), name)
-
-
-def _read_pairs(places: Sequence[Place]) -> Rows:
-    files = list(map(read_pair_rows, places))
-    seconds = sum(file.size for file in files) / _PAIRS_PER_SECOND
-    return reduce(lambda rows, more: rows.union(more), (file.for_work(seconds).terms for file in files))
 
 
 def _portable(settings: TextSettings) -> TextSettings:

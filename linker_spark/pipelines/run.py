@@ -1,8 +1,6 @@
 """`run`: `extract-paths`, `train` and `evaluate` in one go."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 from linker_spark.evaluation import curves as curve
@@ -14,12 +12,10 @@ from linker_spark.io.storage import Place
 from linker_spark.models.registry import DEFAULT_METHOD, find_method, resolve_options
 from linker_spark.models.trained import MODEL, TrainedModel
 from linker_spark.pairs.datasets import Dataset
-from linker_spark.pairs.files import PairFile
-from linker_spark.pairs.rows import PairRows
+from linker_spark.pairs.rows import all_terms
 from linker_spark.pipelines.evaluate import EVALUATION, evaluate
 from linker_spark.pipelines.extract_paths import extract_paths
 from linker_spark.pipelines.train import places_read, train
-from linker_spark.runtime.engine import Rows
 from linker_spark.search.choice import AUTO
 from linker_spark.search.settings import SearchSettings
 from linker_spark.search.stored import PATHS, count_and_fingerprint
@@ -49,8 +45,8 @@ def run(
     A search that was finished or begun is kept for the next run, whatever that one's training flags.
     """
     resolve_options(find_method(method), options)  # a wrong flag should not wait for the search
-    splits = [_as_rows(split) for split in (dataset.train, dataset.val, dataset.test) if split is not None]
-    pairs = _all_terms(splits)
+    splits = [split for split in (dataset.train_rows, dataset.val_rows, dataset.test_rows) if split]
+    pairs = all_terms(splits)
     opened, search = [open_graph(graph) for graph in graphs or [BUNDLED_WORDNET]], search or SearchSettings()
     inputs = {"graphs": [[g.name, g.fingerprint] for g in opened], "pairs": count_and_fingerprint(pairs)[1]}
     settings = {"max_length": search.max_length, "exact_terms": search.exact_terms, "strategy": strategy}
@@ -69,7 +65,7 @@ def run(
             extract_paths(opened, pairs, paths[0], settings=search, strategy=strategy)
         options |= {"method": method, "seed": seed, "overrides": overrides, "strategy": strategy}
         trained = train(paths, dataset, out.folder / MODEL, overwrite=True, **options)
-        if dataset.test is None:
+        if dataset.test_rows is None:
             return trained, None
         sources = open_sources(paths=paths, scratch=out.scratch, strategy=strategy)
         metrics = evaluate(
@@ -83,16 +79,6 @@ def run(
             strategy=strategy,
         )
     return trained, metrics
-
-
-def _as_rows(split: PairFile | PairRows) -> PairRows:
-    return split if isinstance(split, PairRows) else PairRows.of(split)
-
-
-def _all_terms(splits: list[PairRows]) -> Rows:
-    engine = max(splits, key=lambda split: split.size).rows.engine
-    terms = (replace(split, engine=engine).terms.select("x", "y") for split in splits)
-    return reduce(lambda first, second: first.union(second), terms)
 
 
 def _other_trade_offs(trained: TrainedModel, dataset: Dataset, rows: int, sources: Sources) -> Curves:

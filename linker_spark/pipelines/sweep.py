@@ -7,8 +7,7 @@ import pyarrow as pa
 
 from linker_spark.evaluation import curves as curve
 from linker_spark.evaluation.curves import Curves
-from linker_spark.evaluation.drawing import chart
-from linker_spark.evaluation.markup import page, section, table
+from linker_spark.evaluation.pages import render_page
 from linker_spark.evidence.sources import open_sources
 from linker_spark.graph.store import Graph
 from linker_spark.io.outputs import read_manifest, write_output
@@ -51,10 +50,8 @@ def sweep_to_folder(
         rows = curve.curve_rows(curves)
         (out.folder / CURVES_FILE).write_json(curves)
         write_delimited(pa.Table.from_pylist(rows), out.folder / "curves.tsv")
-        points = table(["method", "β²", "precision", "recall", "F1"], [list(row.values()) for row in rows])
-        (out.folder / REPORT_FILE).write_text(
-            page(title, section("Precision and recall", chart(curves)), section("Points", points))
-        )
+        page = render_page("evaluation/sweep.html", title, curves=curves, rows=[row.values() for row in rows])
+        (out.folder / REPORT_FILE).write_text(page)
     return curves
 
 

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 from pyspark.sql.types import StructField, StructType
 
-from linker_spark.arrays import strings, to_numpy
+from linker_spark.arrays import deserialised, serialised, strings, to_numpy
 from linker_spark.io.storage import Location
 from linker_spark.runtime.dataframes import written_out
 from linker_spark.runtime.engine import Engine, Item, Result, Rows, Stage, recut, tables_of
@@ -25,6 +25,7 @@ _Step = Callable[[Iterable[pa.Table]], Iterable[pa.Table]]
 
 
 _GROUP, _ORDER = "_linker_group", "_linker_order"
+_PARCEL = pa.schema({"rows": pa.binary()})
 _ROWS_PER_TASK = 50_000
 
 
@@ -159,8 +160,12 @@ class SparkRows(Rows):
         with self._computing():
             if hasattr(self.frame, "toArrow"):  # Spark 4
                 return self.frame.toArrow().cast(self.schema)
-            rows = [row.asDict(recursive=True) for row in self.frame.collect()]
-        return pa.Table.from_pylist(rows, self.schema)
+            parcels = self.map(
+                lambda table: pa.table([[serialised(table)]], schema=_PARCEL), _PARCEL
+            ).frame.collect()
+        return pa.concat_tables(
+            [self.schema.empty_table(), *(deserialised(row[0]).cast(self.schema) for row in parcels)]
+        )
 
     def _in_one_partition(self) -> "SparkRows":
         """`coalesce(1)` would leave all the work to one task, and need not keep the order."""

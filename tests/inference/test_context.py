@@ -40,12 +40,12 @@ def test_pushes_approach_the_pagerank_of_networkx():
 
 @pytest.mark.parametrize("match", ["listed", "shortest"])
 @pytest.mark.parametrize(
-    ("sentence", "verdicts"),
+    ("sentence", "predictions"),
     [(WILD, [True, False]), (ROAD, [False, True]), ("Nothing to go by.", [True, True]), (None, [True, True])],
 )
-def test_the_sentence_decides(graph, match, sentence, verdicts):
+def test_the_sentence_decides(graph, match, sentence, predictions):
     predictor = Predictor("is-a", graphs=[graph], match=match)
-    assert [predictor.explain("Jaguar", y, sentence).prediction for y in ("animal", "company")] == verdicts
+    assert [predictor.explain("Jaguar", y, sentence).prediction for y in ("animal", "company")] == predictions
 
 
 def test_the_explanation_shows_the_sense_and_the_whole_path(graph, capsys):

@@ -20,7 +20,7 @@ from linker_spark.graph.store import open_graph
 from linker_spark.inference.predictor import Predictor
 from linker_spark.io.storage import locate
 from linker_spark.models import registry
-from linker_spark.models.base import Model, Verdicts
+from linker_spark.models.base import Model, Predictions
 from linker_spark.models.baselines.taxonomy import wordnet_taxonomy
 from linker_spark.models.baselines.weighted import PathDesign, Weighted
 from linker_spark.models.smooth_f import LinearDesign, smoothed_f
@@ -149,7 +149,7 @@ class FirstLetter(Model):
 
     def predict(self, evidence):
         labels = np.array([self.classes.index(x[0]) for x in evidence.pairs["x"].to_pylist()])
-        return Verdicts(labels, np.eye(len(self.classes))[labels])
+        return Predictions(labels, np.eye(len(self.classes))[labels])
 
     def save(self, folder):
         return {"classes": self.classes}

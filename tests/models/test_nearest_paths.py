@@ -25,7 +25,7 @@ def test_the_nearest_path_has_the_fewest_unlisted_steps(tmp_path, seed, monkeypa
 
     listed = {t for t in sorted({t for path in paths for t in types_of(path)}) if rng.random() < 0.4}
     matcher = Matcher(frozenset(("", edge_type) for edge_type in listed), "listed", {})
-    verdicts = matcher.verdicts(Evidence(pairs, open_sources(graphs=graphs, scratch=locate(tmp_path))))
+    predictions = matcher.predict(Evidence(pairs, open_sources(graphs=graphs, scratch=locate(tmp_path))))
 
     def distance(path):
         return (
@@ -36,9 +36,11 @@ def test_the_nearest_path_has_the_fewest_unlisted_steps(tmp_path, seed, monkeypa
         )
 
     rejected = [
-        path for path in sorted(paths, key=distance, reverse=True) if not verdicts.labels[path["pair"]]
+        path for path in sorted(paths, key=distance, reverse=True) if not predictions.labels[path["pair"]]
     ]
     shown = {
-        path["pair"]: path for path in verdicts.witnesses.to_pylist() if not verdicts.labels[path["pair"]]
+        path["pair"]: path
+        for path in predictions.witnesses.to_pylist()
+        if not predictions.labels[path["pair"]]
     }
     assert shown == {path["pair"]: path for path in rejected} != {}

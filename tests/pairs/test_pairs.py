@@ -144,8 +144,8 @@ def test_a_cut_archive_is_named(saved):
 
 
 def test_too_many_rows_are_refused(saved, monkeypatch):
-    monkeypatch.setattr(tables, "MOST_ROWS", 2)
-    monkeypatch.setattr(pairs, "MOST_ROWS", 2)
+    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    monkeypatch.setattr(pairs, "MAX_ROWS", 2)
     with pytest.raises(LinkerError, match="more than 2 lines"):
         read_pairs(saved(ROWS))
     with pytest.raises(LinkerError, match="past the limit of 2"):

@@ -15,7 +15,7 @@ from linker_spark.inference.suggestion import NothingToLabelError, suggest
 from linker_spark.log import log
 from linker_spark.models.options import BETA2
 from linker_spark.models.scores import f_beta
-from linker_spark.models.training import train_model
+from linker_spark.models.training import searched_sources, train_model
 from linker_spark.pairs.files import PairFile
 
 Picker = Callable[[PairFile, Sources, Sequence[int], int], Iterator[np.ndarray]]
@@ -48,7 +48,7 @@ def run(experiment: dict[str, Any], workbench: Workbench) -> Result:
         except UnavailableError as error:
             result.skipped.append(f"{name}: {error}")
             continue
-        pool, test = dataset.train, scored_split(dataset, sources.searched_by(options))
+        pool, test = dataset.train, scored_split(dataset, searched_sources(sources, options))
         seeds = range(workbench.seed, workbench.seed + experiment["runs"])
         full = float(np.mean([score(pool, test, sources, seed, options) for seed in seeds]))
         for picker, pick in PICKERS.items():

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from linker_spark.evidence.paths import Evidence
 from linker_spark.io.storage import Location, locate
-from linker_spark.models.base import Training, Verdicts
+from linker_spark.models.base import Predictions, Training
 from linker_spark.models.baselines.taxonomy import wordnet_taxonomy
 from linker_spark.models.options import Option
 from linker_spark.models.smooth_f import SMOOTH_F_OPTIONS, Design, LinearDesign, SmoothFModel
@@ -42,7 +42,7 @@ class Resnik(SmoothFModel):
             *wordnet_taxonomy().most_informative(evidence.pairs, settings["information"])
         )
 
-    def predict(self, evidence: Evidence) -> Verdicts:
+    def predict(self, evidence: Evidence) -> Predictions:
         design = self.design(self.settings, evidence)
         assert isinstance(design, _SimilarityDesign)
         reasons = [

@@ -9,7 +9,7 @@ import numpy as np
 from linker_spark.arrays import to_numpy
 from linker_spark.evidence.paths import Evidence, first_of_each_pair
 from linker_spark.io.provenance import Resource
-from linker_spark.models.base import Training, Verdicts
+from linker_spark.models.base import Predictions, Training
 from linker_spark.models.options import Option
 from linker_spark.models.smooth_f import SMOOTH_F_OPTIONS, Design, Gradient, SmoothFModel, sigmoid
 
@@ -74,7 +74,7 @@ class Weighted(SmoothFModel):
     def build_design(cls, settings: dict[str, Any], evidence: Evidence) -> Design:
         return PathDesign(settings, evidence)
 
-    def predict(self, evidence: Evidence) -> Verdicts:
+    def predict(self, evidence: Evidence) -> Predictions:
         design = self.design(self.settings, evidence)
         assert isinstance(design, PathDesign)
         predictions = super().predict(evidence)

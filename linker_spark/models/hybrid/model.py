@@ -12,7 +12,7 @@ from linker_spark.evidence.sources import Sources
 from linker_spark.io.provenance import Resource
 from linker_spark.io.storage import Location
 from linker_spark.log import log
-from linker_spark.models.base import BINARY, Model, Training, Verdicts
+from linker_spark.models.base import BINARY, Model, Predictions, Training
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, VECTORS, Option
 from linker_spark.models.scores import f_beta, threshold_counts
 from linker_spark.models.thresholds import choose_threshold
@@ -70,7 +70,7 @@ class Hybrid(Model):
         note_unseen_terms(training, np.where(np.isnan(held_out.terms[:, 0]), NOT_SCORED, predicted))
         return cls(classifier, threshold, _top_paths(classifier, training))
 
-    def predict(self, evidence: Evidence) -> Verdicts:
+    def predict(self, evidence: Evidence) -> Predictions:
         from linker_spark.models.hybrid.predictions import predict
 
         return predict(self.classifier, self.threshold, evidence)

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from linker_spark import schemas
 from linker_spark.evidence.paths import Evidence
-from linker_spark.models.base import Verdicts
+from linker_spark.models.base import Predictions
 from linker_spark.models.hybrid.classifier import LABELLED_PAIRS, Classifier
 from linker_spark.models.hybrid.routes import batches
 
@@ -20,7 +20,7 @@ def labels_of(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
     return (probabilities[:, 1] >= threshold).astype(np.int64)
 
 
-def predict(classifier: Classifier, threshold: float | None, evidence: Evidence) -> Verdicts:
+def predict(classifier: Classifier, threshold: float | None, evidence: Evidence) -> Predictions:
     """Each pair's answer, with its reason and its most telling path."""
     probabilities = np.zeros((len(evidence), len(classifier.calibration.intercepts)))
     reasons, witnesses, statuses = [], [], []
@@ -46,7 +46,7 @@ def predict(classifier: Classifier, threshold: float | None, evidence: Evidence)
                 best = max(supporting, key=support.__getitem__)
                 route = classifier.feature_lift[best].best(findings[best].routes, 1 if is_false else label)
                 witnesses.append(route.read_row() | {"pair": int(rows[row])})
-    return Verdicts(
+    return Predictions(
         labels_of(probabilities, threshold),
         probabilities,
         pa.Table.from_pylist(witnesses, _PATHS),

@@ -9,7 +9,7 @@ import numpy as np
 from linker_spark.evidence.paths import Evidence
 from linker_spark.io.provenance import Resource
 from linker_spark.io.storage import Location
-from linker_spark.models.base import Model, Training, Verdicts
+from linker_spark.models.base import Model, Predictions, Training
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, VECTORS, Option
 from linker_spark.models.text.scoring import Scorer, ScoringModel, require_corpus
 from linker_spark.runtime.extras import import_text_extra
@@ -43,7 +43,7 @@ class Hearst(Model):
         require_corpus(training, cls.method)
         return cls()
 
-    def predict(self, evidence: Evidence) -> Verdicts:
+    def predict(self, evidence: Evidence) -> Predictions:
         from linker_spark.models.text.bags import PathBags
 
         bags = PathBags.of(evidence)
@@ -52,7 +52,7 @@ class Hearst(Model):
         unmatched = (bags.counts.sum(axis=1) > 0) & (labels == 0)
         reasons = ["no sentence matches a pattern" if has_paths else None for has_paths in unmatched]
         witnesses = matches.witnesses(np.ones((len(matches.paths), 2)), labels)
-        return Verdicts(labels, witnesses=witnesses, reasons=reasons)
+        return Predictions(labels, witnesses=witnesses, reasons=reasons)
 
     def save(self, folder: Location) -> dict[str, Any]:
         return {}

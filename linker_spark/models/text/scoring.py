@@ -12,7 +12,7 @@ from linker_spark.evidence.paths import Evidence, Examples
 from linker_spark.io.provenance import CORPUS, Resource
 from linker_spark.io.storage import Location
 from linker_spark.log import log
-from linker_spark.models.base import BINARY, Model, Training, Verdicts
+from linker_spark.models.base import BINARY, Model, Predictions, Training
 from linker_spark.models.thresholds import choose_threshold
 from linker_spark.models.tuning import fold_of_rows, without_repeats
 from linker_spark.models.unseen_terms import (
@@ -145,14 +145,14 @@ class ScoringModel(Model):
                 break
         return predicted
 
-    def predict(self, evidence: Evidence) -> Verdicts:
+    def predict(self, evidence: Evidence) -> Predictions:
         scores = self.scorer.score(evidence)
         labels = self._labels(scores.pairs)
         if scores.bags is None or scores.paths is None:
-            return Verdicts(labels, scores.pairs)
+            return Predictions(labels, scores.pairs)
         # A false pair is shown with the path that came closest to true.
         argued = labels if self.threshold is None else np.ones_like(labels)
-        return Verdicts(labels, scores.pairs, scores.bags.witnesses(scores.paths, argued))
+        return Predictions(labels, scores.pairs, scores.bags.witnesses(scores.paths, argued))
 
     def save(self, folder: Location) -> dict[str, Any]:
         return {"threshold": self.threshold, "top_paths": self.top_paths, **self.scorer.save(folder)}

@@ -6,25 +6,12 @@ A path from a concept lacks the step by which a term names it, so it is shorter 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from linker_spark.arrays import from_numpy, scalar, to_numpy
 from linker_spark.evidence.path_types import EdgeType
-from linker_spark.evidence.paths import Evidence
 from linker_spark.evidence.sources import Source, Sources
 from linker_spark.evidence.wording import step_key
 from linker_spark.io.provenance import Resource
-from linker_spark.models.whitelist.matching import GENEROUS_LENGTH, LISTED, Matcher
+from linker_spark.models.whitelist.matching import GENEROUS_LENGTH
 from linker_spark.steps import FIRST_MARK, LAST_MARK, backward, forward, marked
-from linker_spark.terms import names_concept
-
-
-def length_by_name(paths: pa.Table) -> np.ndarray:
-    """How many steps each path would have if both its ends were terms."""
-    lengths = to_numpy(pc.list_value_length(paths["steps"]))
-    return lengths + to_numpy(names_concept(paths["x"])) + to_numpy(names_concept(paths["y"]))
 
 
 def naming_steps(sources: Sources, name: str, end: str) -> set[EdgeType]:
@@ -54,24 +41,3 @@ def with_naming_steps(
     names = {name for name, _ in types}.intersection(sources.graph_names)
     added = {step for name in names for end in ends for step in naming_steps(sources, name, end)}
     return types | added, {name: min(own + len(ends), GENEROUS_LENGTH) for name, own in max_lengths.items()}
-
-
-class ConceptMatcher(Matcher):
-    """Holds a path from or to a concept to the length limit that it would meet by name."""
-
-    def accepts(self, evidence: Evidence) -> np.ndarray:
-        if self._limits and any(to_numpy(names_concept(evidence.pairs[end])).any() for end in "xy"):
-            return np.bincount(to_numpy(self.witnesses(evidence)["pair"]), minlength=len(evidence)) > 0
-        return super().accepts(evidence)
-
-    def _accepted(self, evidence: Evidence) -> tuple[pa.Table, pa.Table]:
-        paths, statuses = super()._accepted(evidence)
-        for name, limit in self._limits.items():
-            too_long = to_numpy(pc.equal(paths["resource"], scalar(name))) & (length_by_name(paths) > limit)
-            paths = paths.filter(from_numpy(~too_long)) if too_long.any() else paths
-        return paths, statuses
-
-    @property
-    def _limits(self) -> dict[str, int]:
-        learned = self.max_lengths if self.match == LISTED else {}
-        return {name: limit for name, limit in learned.items() if limit < GENEROUS_LENGTH}

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from linker_spark.arrays import compacted, to_numpy
 from linker_spark.evidence.path_types import EdgeType, path_types
 from linker_spark.evidence.paths import pair_keys, positions
-from linker_spark.models.whitelist.concept_ends import length_by_name
-from linker_spark.models.whitelist.matching import SHORTEST
+from linker_spark.models.whitelist.matching import SHORTEST, length_by_name
 from linker_spark.models.whitelist.path_sets import PathSets
 
 # The only type of a path that is accepted whatever is listed.

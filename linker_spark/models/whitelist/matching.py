@@ -13,11 +13,12 @@ from linker_spark.evidence.path_types import EdgeType, PathTypes, path_types
 from linker_spark.evidence.paths import Evidence, first_of_each_pair, pair_keys
 from linker_spark.evidence.sources import Request, Sources
 from linker_spark.evidence.wording import readable_type
-from linker_spark.models.base import Verdicts
+from linker_spark.models.base import Predictions
 from linker_spark.models.causes import Cause
 from linker_spark.search.layers import accepted_paths
 from linker_spark.search.settings import Found, SearchSettings
 from linker_spark.steps import split_step
+from linker_spark.terms import names_concept
 
 LISTED = "listed"
 SHORTEST = "shortest"
@@ -25,24 +26,14 @@ EVERY_RESOURCE = ""
 GENEROUS_LENGTH = 16
 
 
-@dataclass(frozen=True)
-class CausedVerdicts(Verdicts):
-    causes: np.ndarray | None = None  # a `Cause` for each pair that has a reason
-
-
-def search_listed(
-    sources: Sources, name: str, pairs: pa.Table, types: frozenset[str], max_length: int
-) -> Found:
-    """For each pair, one shortest path of those types in the named graph."""
-    return sources.search(name, pairs, _listed_settings(sources, name, types, max_length))
-
-
-def _listed_settings(sources: Sources, name: str, types: frozenset[str], max_length: int) -> SearchSettings:
-    settings = sources.by_name[name].search_settings
-    return replace(settings, max_length=max_length, edge_types=types, witness_only=True)
+def length_by_name(paths: pa.Table) -> np.ndarray:
+    """How many steps each path would have if both its ends were terms."""
+    lengths = to_numpy(pc.list_value_length(paths["steps"]))
+    return lengths + to_numpy(names_concept(paths["x"])) + to_numpy(names_concept(paths["y"]))
 
 
 def accepted_in_layers(sources: Sources, name: str, layers: pa.Table, types: frozenset[str]) -> pa.Table:
+    """A listed path of each pair that has too many paths to store them one by one."""
     own = layers.filter(pc.equal(layers["resource"], scalar(name)))
     return accepted_paths(own, types, sources.by_name[name].search_settings.require)
 
@@ -56,13 +47,16 @@ class Matcher:
     max_lengths: Mapping[str, int]
 
     def types_in(self, name: str) -> frozenset[str]:
+        """The types that are listed for the named resource."""
         return frozenset(
             edge_type for resource, edge_type in self.types if resource in (name, EVERY_RESOURCE)
         )
 
     def accepts(self, evidence: Evidence) -> np.ndarray:
+        """Whether each pair is accepted."""
         sources = evidence.sources
-        if self.match == SHORTEST or not sources.are_plain_indexes:
+        has_keys = self._limits and any(names_concept(whole(evidence.pairs[end])).true_count for end in "xy")
+        if self.match == SHORTEST or has_keys or not sources.are_plain_indexes:
             return _has_row(self._accepted(evidence)[0], len(evidence))
         accepted = np.zeros(len(evidence), bool)
         for name in sources.graph_names:  # spelling out the paths would take most of a single query's time
@@ -78,7 +72,7 @@ class Matcher:
         """The shortest accepted path of each pair that has one."""
         return _shortest(self._accepted(self._thinned(evidence))[0])
 
-    def verdicts(self, evidence: Evidence) -> Verdicts:
+    def predict(self, evidence: Evidence) -> Predictions:
         """Each pair's label, with its witness, or else with the nearest path and what blocks that."""
         evidence = self._thinned(evidence)
         accepted, statuses = self._accepted(evidence)
@@ -91,7 +85,7 @@ class Matcher:
         nearest = _renumbered(nearest, rejected)
         rows = first_rows(to_numpy(nearest["pair"]), len(evidence))
         statuses = statuses.filter(from_numpy(labels[to_numpy(statuses["pair"])]))
-        return CausedVerdicts(
+        return Predictions(
             labels.astype(int),
             witnesses=pa.concat_tables([_shortest(accepted), nearest]),
             reasons=take_or_null(reasons, rows),
@@ -117,7 +111,10 @@ class Matcher:
         return replace(found, paths=paths.take(from_numpy(rows)))
 
     def _settings(self, sources: Sources, name: str) -> SearchSettings:
-        return _listed_settings(sources, name, self.types_in(name), self.max_length(name))
+        settings = sources.by_name[name].search_settings
+        return replace(
+            settings, max_length=self.max_length(name), edge_types=self.types_in(name), witness_only=True
+        )
 
     def _thinned(self, evidence: Evidence) -> Evidence:
         reads_all_paths = self.match == SHORTEST or len(evidence.sources.graph_names) < len(
@@ -145,7 +142,17 @@ class Matcher:
         if corpora := [name for name in sources.by_name if name not in sources.graph_names]:
             stored = self._accepted_as_stored(evidence)
             paths.append(stored.filter(pc.is_in(stored["resource"], strings(corpora))))
-        return pa.concat_tables(paths), statuses[0]
+        accepted = pa.concat_tables(paths)
+        for name, limit in self._limits.items():  # a path from a key meets the limit that it would by name
+            too_long = to_numpy(pc.equal(accepted["resource"], scalar(name))) & (
+                length_by_name(accepted) > limit
+            )
+            accepted = accepted.filter(from_numpy(~too_long))
+        return accepted, statuses[0]
+
+    @property
+    def _limits(self) -> dict[str, int]:
+        return {name: limit for name, limit in self.max_lengths.items() if limit < GENEROUS_LENGTH}
 
     def _accepted_as_stored(self, evidence: Evidence) -> pa.Table:
         accepted = [evidence.paths.filter(from_numpy(self._blocked_steps(evidence.types) == 0))]
@@ -156,6 +163,7 @@ class Matcher:
         return pa.concat_tables(accepted)
 
     def max_length(self, name: str) -> int:
+        """The most steps of a listed path in the named graph."""
         return self.max_lengths.get(name, GENEROUS_LENGTH)
 
     def _unlisted(self, types: PathTypes) -> np.ndarray:

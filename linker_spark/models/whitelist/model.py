@@ -14,10 +14,10 @@ from linker_spark.evidence.sources import Sources
 from linker_spark.evidence.wording import readable_type
 from linker_spark.io.provenance import Resource
 from linker_spark.io.storage import Location
-from linker_spark.models.base import Model, TrainingRows, Verdicts
+from linker_spark.models.base import Model, Predictions, TrainingRows
 from linker_spark.models.options import BETA2, MIN_PRECISION, PREVALENCE, REGULARIZATION, Option
 from linker_spark.models.whitelist import files
-from linker_spark.models.whitelist.concept_ends import ConceptMatcher, lacking_ends, with_naming_steps
+from linker_spark.models.whitelist.concept_ends import lacking_ends, with_naming_steps
 from linker_spark.models.whitelist.matching import LISTED, SHORTEST, Matcher
 from linker_spark.search.settings import BASE, HEAD
 
@@ -94,10 +94,10 @@ class Whitelist(Model):
 
     @property
     def matcher(self) -> Matcher:
-        return ConceptMatcher(self.types, self.match, self.max_lengths)
+        return Matcher(self.types, self.match, self.max_lengths)
 
-    def predict(self, evidence: Evidence) -> Verdicts:
-        return self.matcher.verdicts(evidence)
+    def predict(self, evidence: Evidence) -> Predictions:
+        return self.matcher.predict(evidence)
 
     def classify(self, evidence: Evidence) -> np.ndarray:
         return self.matcher.accepts(evidence).astype(int)

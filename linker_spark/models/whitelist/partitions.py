@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from linker_spark.arrays import from_numpy, split_by, to_numpy
+from linker_spark.arrays import deserialised, from_numpy, serialised, split_by, to_numpy
 from linker_spark.runtime.engine import Engine, Rows
 from linker_spark.runtime.failures import plain_errors
 from linker_spark.runtime.in_place import InPlace
@@ -102,7 +102,7 @@ class _OnSpark(Partitions):
             return table.append_column(_NUMBER, from_numpy(_numbers(table, count)))
 
         def apply(both: tuple[Any, list[bytes]]) -> Any:
-            tables = (pa.ipc.open_stream(parcel).read_all().cast(empty.schema) for parcel in both[1])
+            tables = (deserialised(parcel).cast(empty.schema) for parcel in both[1])
             return change(both[0], pa.concat_tables([empty, *tables]))
 
         parcels = rows.map(number, rows.schema.append(_NUMBER)).map_groups([_NUMBER.name], _parcels, _PARCELS)
@@ -126,7 +126,7 @@ class _OnSpark(Partitions):
     def rows(self, stage: Callable[[Any], pa.Table], schema: pa.Schema) -> Rows:
         from linker_spark.runtime.on_spark import SparkRows
 
-        written = self._held.map(lambda value: (_serialised(stage(value)),))
+        written = self._held.map(lambda value: (serialised(stage(value)),))
         frame = self._engine.spark.createDataFrame(written, "rows binary")
         return SparkRows.of(frame).map(_unpacked, schema, batch_rows=1)
 
@@ -149,16 +149,9 @@ def _parcels(table: pa.Table) -> Iterable[pa.Table]:
     """The rows of each shard as one value, so that they cross to an RDD in bulk."""
     numbers, rows = to_numpy(table[_NUMBER.name]), table.drop_columns(_NUMBER.name).combine_chunks()
     for number in np.unique(numbers).tolist():
-        parcel = _serialised(rows.filter(from_numpy(numbers == number)))
+        parcel = serialised(rows.filter(from_numpy(numbers == number)))
         yield pa.table([[number], [parcel]], schema=_PARCELS)
 
 
-def _serialised(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return sink.getvalue().to_pybytes()
-
-
 def _unpacked(batch: pa.Table) -> Iterable[pa.Table]:
-    return (pa.ipc.open_stream(parcel).read_all() for parcel in batch["rows"].to_pylist())
+    return (deserialised(parcel) for parcel in batch["rows"].to_pylist())
