@@ -22,7 +22,7 @@ setup(
         "numpy>=1.26",
         "pandas>=2.2,<3",
         "psutil>=5.9.4",
-        "pyarrow>=27",
+        "pyarrow>=19.0.1",
         "pyoxigraph>=0.5",
         "pyspark>=3.5",
         "python-calamine>=0.3",

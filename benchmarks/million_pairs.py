@@ -28,7 +28,7 @@ from linker_spark.io.provenance import GRAPH, Resource
 from linker_spark.models.scores import f_beta
 from linker_spark.models.trained import load_model
 from linker_spark.search.settings import Found
-from linker_spark.search.stored import PATHS, describe, write_part
+from linker_spark.search.stored import PATHS, Part, describe_parts, write_part
 
 TYPES, PLANTED_SHARE, NOISE, BETA2 = 5000, 0.3, 0.03, 0.25
 PAIRS_PER_PARTITION, STORED_PARTS = 12_500, 8
@@ -111,13 +111,16 @@ def with_schema(schema: pa.Schema, **columns: pa.Array) -> pa.Table:
 def store(labelled: pa.Table, paths: pa.Table, pair: np.ndarray, parts: int, folder: Path) -> None:
     statuses = with_schema(schemas.PAIRS, x=labelled["x"], y=labelled["y"])
     with write_output(folder, PATHS, inputs={}, settings={"max_length": 8, "exact_terms": True}) as output:
+        written = []
         for part in range(parts):
             own = (
                 paths.filter(pair % parts == part),
                 statuses.filter(np.arange(len(statuses)) % parts == part),
             )
-            write_part(output.folder, f"part-{part}", Found(*own, schemas.LAYERS.empty_table()))
-        describe(output, [Resource("random", GRAPH, "nowhere", "0")])
+            found = Found(*own, schemas.LAYERS.empty_table())
+            write_part(output.folder, f"part-{part}", found)
+            written.append(Part.of(found, f"part-{part}"))
+        describe_parts(output, [Resource("random", GRAPH, "nowhere", "0")], {"random": written})
 
 
 def peak_driver_memory(argv: list[str]) -> tuple[int, int]:

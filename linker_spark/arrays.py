@@ -43,7 +43,7 @@ def to_numpy(array: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """A writable copy of numbers or booleans that hold no nulls."""
     if array.type == pa.bool_():
         return to_numpy(array.cast(pa.uint8())).view(bool)
-    return np.array(whole(array).to_tensor())
+    return np.array(np.from_dlpack(whole(array)))
 
 
 def optional_strings(values: Sequence[str | None]) -> pa.Array:

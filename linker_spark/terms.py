@@ -11,6 +11,9 @@ import pyarrow.compute as pc
 from linker_spark.arrays import scalar, strings, whole
 
 CONCEPT_PREFIX = "id:"
+_ASCII_PUNCTUATION = (
+    r"""[!"%&'()*,./:;?@\[\\\]_{}]"""  # what `_fold_character` drops, for Arrow to do in bulk
+)
 # Vowel points of Hebrew, Arabic and Syriac, Arabic's stretching line and hamza, the dots under Indic
 # letters, apostrophes that count as letters, and what cannot be seen: soft hyphens, joiners, direction marks.
 _OPTIONAL_MARKS = re.compile(
@@ -54,20 +57,27 @@ def names_concept(queries: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def fold(normalised: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Normalised terms without accents and punctuation: what an unknown term falls back to.
+    """What an unknown term falls back to: itself without punctuation and the marks that writers leave out.
 
     Dashes part words. `+` and `#` stay, because C, C# and C++ are three things.
     """
     terms = whole(normalised)
-    return _map_unless(pc.ascii_is_alnum(pc.replace_substring(terms, " ", "0")), terms, _without_accents)
+    is_plain = pc.ascii_is_alnum(pc.replace_substring(terms, " ", "0"))
+    if not is_plain.false_count:
+        return terms
+    marked = pc.and_kleene(pc.is_valid(terms), pc.invert(is_plain))
+    own = terms.filter(marked)
+    bare = pc.replace_substring_regex(pc.replace_substring(own, "-", " "), _ASCII_PUNCTUATION, "")
+    is_ascii = pc.string_is_ascii(own)
+    folded = pc.if_else(is_ascii, _collapse_spaces(bare), _map_unless(is_ascii, own, _fold_fully))
+    return pc.replace_with_mask(terms, marked, folded)
 
 
 def folded_forms(normalised: pa.Array) -> pa.Array:
     """What to look up among a graph's folded terms. Graphs of version 0.1 folded accents alone."""
-    is_plain = pc.ascii_is_alnum(pc.replace_substring(normalised, " ", "0"))
     other_scripts = normalised.filter(pc.invert(pc.string_is_ascii(normalised)))
     earlier = strings([_without_accents(term) for term in other_scripts.to_pylist()]).cast(normalised.type)
-    return pa.concat_arrays([_map_unless(is_plain, normalised, _fold_fully), earlier])
+    return pa.concat_arrays([fold(normalised), earlier])
 
 
 def _collapse_spaces(terms: pa.Array) -> pa.Array:

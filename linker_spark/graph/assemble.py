@@ -138,7 +138,7 @@ def _write_nodes(
     declared = edges.select(F.inline(ends)).distinct().withColumn("declares", F.lit(True))
     mentions = declared.unionByName(names, allowMissingColumns=True)
     rows = mentions.withColumn("id", _node_id("is_term", "key", salts)).repartition(tasks, "id")
-    rows = rows.withColumn("checksum", F.xxhash64("id", F.nullif("name", "key")))
+    rows = rows.withColumn("checksum", F.xxhash64("id", F.expr("nullif(name, key)")))
     return _write_parts(rows, partial(write_node_part, types=types), folder)
 
 

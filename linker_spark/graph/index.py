@@ -81,7 +81,9 @@ def has_index(graph: Graph, folder: Location) -> bool:
     except (OSError, LinkerError):
         return False
     current = description["version"] == INDEX_VERSION and description["fingerprint"] == graph.fingerprint
-    return current and all((folder / name).info().size == size for name, size in description["sizes"].items())
+    return current and all(
+        folder.inside(name).info().size == size for name, size in description["sizes"].items()
+    )
 
 
 def _local_index(graph: Graph) -> Location:

@@ -22,14 +22,14 @@ from linker_spark.io.storage import Location, cache_folder
 INDEX_VERSION = 1
 DESCRIPTION = "index.json"
 TEXT_COLUMNS = ("key", "name", "term")
-MOST_NODES = 2**31 - 1
+MAX_NODES = 2**31 - 1
 _ENTRIES_PER_BLOCK = 1 << 24
 
 
 def write_index(graph: Graph, folder: Location) -> None:
     """Writes the graph's index to a folder."""
-    if graph.manifest["counts"]["nodes"] > MOST_NODES:
-        raise LinkerError(f"An index holds at most {MOST_NODES:,} nodes. Build the graph with --no-index.")
+    if graph.manifest["counts"]["nodes"] > MAX_NODES:
+        raise LinkerError(f"An index holds at most {MAX_NODES:,} nodes. Build the graph with --no-index.")
     ids = np.concatenate([to_numpy(batch["id"]) for batch in (graph.folder / "nodes").read_batches(["id"])])
     rows = np.argsort(ids)
     with (folder / "rows").create() as stream:

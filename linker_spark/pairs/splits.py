@@ -6,11 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from linker_spark.errors import LinkerError
-from linker_spark.io.outputs import write_output
-from linker_spark.io.storage import Place
 from linker_spark.pairs.files import PairFile
 
-DATASET = "dataset"
 _SHARES_OF_TERMS = {"train": 7, "val": 3, "test": 4}  # as in HypeNET
 _STRADDLING = "terms in two splits"
 
@@ -22,20 +19,6 @@ def split_lexically(file: PairFile, seed: int = 0) -> dict[str, PairFile]:
     if empty := [name for name, split in splits.items() if not len(split)]:
         raise LinkerError(f"The pairs have too few distinct terms: none falls in the {empty[0]} split.")
     return splits
-
-
-def write_lexical_split(
-    file: PairFile, output: Place, *, seed: int = 0, overwrite: bool = False
-) -> dict[str, int]:
-    """Writes a dataset folder, and returns the rows of each split."""
-    with write_output(output, DATASET, inputs={}, settings={"seed": seed}, overwrite=overwrite) as out:
-        for name, split in split_lexically(file, seed).items():
-            # Parquet, because delimited files get an apostrophe before a term such as "-ism".
-            columns = [split.x, split.y, split.written_labels]
-            (out.folder / f"{name}.parquet").write_table(pa.table(columns, ["x", "y", "label"]))
-            out.counts[name] = len(split)
-        out.rejected[_STRADDLING] = len(file) - sum(out.counts.values())
-    return out.counts
 
 
 def _split_of(terms: pa.Array, seed: int) -> np.ndarray:

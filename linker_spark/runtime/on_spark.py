@@ -60,7 +60,8 @@ class OnSpark(Engine):
             for number in numbers["id"].to_pylist():
                 yield from tables_of(read(items[number]))
 
-        return SparkRows.of(self.spark.range(0, len(items), 1, max(len(items), 1))).map(read_each, schema)
+        numbers = self.spark.range(0, len(items), 1, max(len(items), 1))
+        return SparkRows(self, pa.schema({"id": pa.int64()}), numbers).map(read_each, schema)
 
     def run(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return run_tasks(work, items)

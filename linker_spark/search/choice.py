@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from linker_spark.errors import LinkerError
-from linker_spark.graph.index_writer import MOST_NODES
+from linker_spark.graph.index_writer import MAX_NODES
 from linker_spark.graph.store import Graph
 from linker_spark.io.storage import cache_folder
 from linker_spark.runtime.engine import SPARK_START_SECONDS, choose_engine
@@ -60,8 +60,8 @@ def choose(graph: Graph, strategy: str) -> Choice:
         raise LinkerError(f"The strategy must be auto, joins or broadcast, not '{strategy}'.")
     if strategy != AUTO:
         return Choice(strategy, "as asked")
-    if graph.manifest["counts"]["nodes"] > MOST_NODES:
-        return Choice(JOINS, f"an index holds at most {MOST_NODES:,} nodes")
+    if graph.manifest["counts"]["nodes"] > MAX_NODES:
+        return Choice(JOINS, f"an index holds at most {MAX_NODES:,} nodes")
     size, on_this_host = _index_size(graph)
     if size <= _SMALL_INDEX:
         return Choice(BROADCAST, "as the index is small")

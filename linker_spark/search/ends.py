@@ -38,7 +38,7 @@ def lookup_texts(queries: pa.Array, exact_terms: bool, word_forms: str = WRITTEN
     names_concept = terms.names_concept(queries)
     keys = pc.utf8_slice_codeunits(queries.filter(names_concept), len(terms.CONCEPT_PREFIX))
     words = queries.filter(pc.invert(names_concept))
-    texts = [keys, words] if exact_terms else [keys, words, terms.fold(words)]
+    texts = [keys, words] if exact_terms else [keys, words, terms.folded_forms(words)]
     if not exact_terms and word_forms != WRITTEN:
         texts.append(strings([form for term in words.to_pylist() for form in stand_ins(term, word_forms)]))
     return pa.concat_arrays(texts)

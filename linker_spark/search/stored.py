@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from linker_spark.arrays import from_numpy, to_numpy, whole
 from linker_spark.io.outputs import Output, read_manifest
@@ -92,25 +91,10 @@ def read_parts(folder: Location, thin: Thinning = keep_all) -> Found:
     return Found.concat([NOTHING_FOUND, *parts])
 
 
-def describe(output: Output, resources: Sequence[Resource]) -> None:
-    """Records the resources in the manifest, with the pairs of each status and the number of paths."""
-    statuses: dict[str, Counter[str]] = {resource.name: Counter() for resource in resources}
-    for batch in (output.folder / "pairs").read_batches(["resource", "status"]):
-        for name in batch["resource"].unique():
-            for entry in batch["status"].filter(pc.equal(batch["resource"], name)).value_counts().to_pylist():
-                statuses[name.as_py()][entry["values"]] += entry["counts"]
-    paths = sum(len(batch) for batch in (output.folder / "paths").read_batches(["count"]))
-    output.counts |= {
-        "pairs": {name: dict(sorted(found.items())) for name, found in statuses.items()},
-        "paths": paths,
-    }
-    output.details["resources"] = [asdict(resource) for resource in resources]
-
-
 def describe_parts(
     output: Output, resources: Sequence[Resource], parts: Mapping[str, Sequence[Part]]
 ) -> None:
-    """As `describe`, from what the tasks reported of each resource's parts."""
+    """Records the resources in the manifest, with the pairs and paths that the tasks counted."""
     statuses = {name: sum((Counter(part.statuses) for part in own), Counter()) for name, own in parts.items()}
     output.counts |= {
         "pairs": {name: dict(sorted(found.items())) for name, found in statuses.items()},

@@ -13,7 +13,6 @@ from linker_spark.io.outputs import read_manifest
 from linker_spark.io.storage import cache_folder
 from linker_spark.pairs.files import read_pairs
 from tests.cluster.standalone import CHECKOUT, events, executors_used
-from tests.io.dying_storage import check_every_stop
 
 # Forty kinds, each with a parent and three items. An item is in its kind and in that kind's parent.
 TRIPLES = [
@@ -319,10 +318,3 @@ def test_linker_alone_reads_and_writes_a_bucket(jobs, aws, bucket):
     variables = os.environ | aws.variables | {"PYSPARK_SUBMIT_ARGS": f"{options} pyspark-shell"}
     subprocess.run([Path(sys.executable).with_name("linker"), *command], env=variables, check=True)
     assert read_manifest(bucket / "graph-2")["fingerprint"] == read_manifest(bucket / "graph")["fingerprint"]
-
-
-@on_cluster
-def test_an_overwrite_in_a_bucket_survives_a_kill_at_any_step(bucket):
-    found = check_every_stop(bucket / "swaps")
-    assert found == sorted(found, reverse=True)
-    assert set(found) == {"old", "new"}

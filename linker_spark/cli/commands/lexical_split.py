@@ -14,10 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from linker_spark.pairs.files import read_pairs
-    from linker_spark.pairs.splits import write_lexical_split
+    from linker_spark.pipelines.lexical_split import lexical_split
 
-    file = read_pairs(args.pairs, labelled=True)
-    rows = write_lexical_split(file, args.output, seed=args.seed, overwrite=args.overwrite)
+    rows, left_out = lexical_split(args.pairs, args.output, seed=args.seed, overwrite=args.overwrite)
     kept = ", ".join(f"{count:,} {split}" for split, count in rows.items())
-    print(f"{kept}; {len(file) - sum(rows.values()):,} rows had terms in two splits")
+    print(f"{kept}; {left_out:,} rows had terms in two splits")

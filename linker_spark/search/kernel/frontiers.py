@@ -102,10 +102,10 @@ def expand(graph: Adjacency, edge_filter: EdgeFilter, balls: Balls, side: int) -
         for entry in range(low, high):
             at = place(shortlists, entry)
             neighbour = neighbours[at]
-            if marks[neighbour] == 0 and allowed[steps[at] ^ side] >> role & 1:
-                marks[neighbour] = mark
-                reached[end] = neighbour
-                end += 1
+            is_new = (marks[neighbour] == 0) & allowed[steps[at] ^ side] >> role & 1
+            marks[neighbour] |= mark * is_new  # no branch, which the processor would guess wrong
+            reached[end] = neighbour
+            end += is_new
     balls.depths[side] = depth + 1
     balls.starts[side, depth + 2] = end
 
