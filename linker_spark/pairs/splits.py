@@ -9,7 +9,6 @@ from linker_spark.errors import LinkerError
 from linker_spark.pairs.files import PairFile
 
 _SHARES_OF_TERMS = {"train": 7, "val": 3, "test": 4}  # as in HypeNET
-_STRADDLING = "terms in two splits"
 
 
 def split_lexically(file: PairFile, seed: int = 0) -> dict[str, PairFile]:

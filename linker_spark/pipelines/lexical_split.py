@@ -8,6 +8,7 @@ from linker_spark.pairs.files import read_pairs
 from linker_spark.pairs.splits import split_lexically
 
 DATASET = "dataset"
+_STRADDLING = "terms in two splits"
 
 
 def lexical_split(
@@ -24,4 +25,4 @@ def lexical_split(
             (out.folder / f"{name}.parquet").write_table(pa.table(columns, ["x", "y", "label"]))
             out.counts[name] = len(split)
         out.rejected[_STRADDLING] = len(file) - sum(out.counts.values())
-    return out.counts, len(file) - sum(out.counts.values())
+    return out.counts, out.rejected[_STRADDLING]
