@@ -95,12 +95,10 @@ def spark_schema(schema: "pa.Schema") -> "StructType":
     return from_arrow_schema(schema)
 
 
-def run_tasks(
-    work: Callable[[Item], Result], items: Sequence[Item], *, in_place: bool = False
-) -> list[Result]:
-    """`work(item)` for each item, as one Spark task each, or here. Results must be small."""
-    if in_place or not items:
-        return [work(item) for item in items]
+def run_tasks(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`work(item)` for each item, as one Spark task each. Results must be small."""
+    if not items:
+        return []
 
     def guarded(item: Item) -> Result | LinkerError:
         try:

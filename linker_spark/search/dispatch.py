@@ -95,4 +95,4 @@ def reachable_graph(graph: Graph, scratch: Location) -> Graph:
     if not whole.exists():
         graph.folder.copy_to(copy)
         whole.write_text("")
-    return Graph(copy, graph.manifest)
+    return replace(graph, folder=copy)
