@@ -7,13 +7,13 @@ import pytest
 from linker_spark.errors import LinkerError
 from linker_spark.inference import predictor as predictors
 from linker_spark.inference.predictor import Predictor
+from linker_spark.models.whitelist.matching import Matcher
 from linker_spark.pairs import read_pairs
 from linker_spark.pairs import rows as pair_rows
 from linker_spark.pipelines.predict import predict
 from tests.models.zoo import GROUPS, group_rows, linker, write_rows
 from tests.search.small_graphs import Facts
 
-POOLS = []  # a pool must outlive its buffers
 ROWS = [(x.upper(), y, f"=note {n}") for n in GROUPS for x, y, _ in [*group_rows(n), ("paw1", "lion1", 0)]]
 
 
@@ -81,7 +81,7 @@ def test_what_is_no_term_is_refused(zoo, x, y):
             ask(x, y)
 
 
-def test_memory_does_not_grow_with_the_number_of_paths(tmp_path):
+def test_memory_does_not_grow_with_the_number_of_paths(tmp_path, monkeypatch):
     def peak(width):
         """500 pairs, with `width` to the third shortest paths each."""
         links = [(f"id:{a}", f"k{n}", f"id:{b}") for a, b in ("ab", "bc", "cd") for n in range(width)]
@@ -91,14 +91,13 @@ def test_memory_does_not_grow_with_the_number_of_paths(tmp_path):
         graph = Facts(links + names).store(tmp_path / str(width))
         (tmp_path / "list").write_text("^-label->\n-k1->\n<-label-$\n")
         x, y = zip(*((f"a{a}", f"d{d}") for a in range(25) for d in range(20)), strict=True)
-        ordinary = pa.default_memory_pool()
-        pa.set_memory_pool(counted := pa.proxy_memory_pool(ordinary))
-        try:
-            predictor = Predictor(tmp_path / "list", graphs=[graph], match="shortest")
-            assert predictor.predict_terms(pa.array(x), pa.array(y))["prediction"].to_pylist() == [True] * 500
-        finally:
-            pa.set_memory_pool(ordinary)
-        POOLS.append(counted)
-        return counted.max_memory()
+        held[:] = [pa.total_allocated_bytes()]
+        predictor = Predictor(tmp_path / "list", graphs=[graph], match="shortest")
+        assert predictor.predict_terms(pa.array(x), pa.array(y))["prediction"].to_pylist() == [True] * 500
+        return max(held) - held[0]
 
-    assert peak(16) < 1.5 * peak(8)  # 2 million paths, and an eighth of that
+    held, thin = [], Matcher.least_blocked
+    monkeypatch.setattr(
+        Matcher, "least_blocked", lambda *own: held.append(pa.total_allocated_bytes()) or thin(*own)
+    )
+    assert 0 < peak(16) < 1.5 * peak(8)  # 2 million paths, and an eighth of that
