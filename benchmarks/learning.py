@@ -11,9 +11,9 @@ from paper_data import ALL_GRAPHS, DATASETS, WITH_WIKIDATA, WORDNET, data_parser
 
 from linker_spark.evaluation.scoring import evaluate
 from linker_spark.experiments.workbench import Workbench
-from linker_spark.graph.build import build_graph
 from linker_spark.inference.predictor import Predictor
 from linker_spark.models.training import train_model
+from linker_spark.pipelines.build_graph import build_graph
 from linker_spark.readers.settings import ReadSettings
 
 SEEDS = range(5)

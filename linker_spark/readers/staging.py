@@ -159,7 +159,11 @@ def _cut(
     packed = [file for file in splittable if pieces.needs_unpacking(file)]
     for file in packed:
         log.warning("%s cannot be split, so one task unpacks it first. A bzip2 file can be.", file)
-    unpacked = engine.run(lambda item: pieces.unpack(item[1], folder / str(item[0])), list(enumerate(packed)))
+    # Threads unpack as fast as Spark would, and refuse a bad archive before a JVM has started.
+    unpacker = engine if isinstance(engine, InPlace) else choose_engine(0)
+    unpacked = unpacker.run(
+        lambda item: pieces.unpack(item[1], folder / str(item[0])), list(enumerate(packed))
+    )
     if packed:
         progress.report(f"unpacked into {sum(map(len, unpacked)):,} pieces")
     cut = dict(zip(packed, unpacked, strict=True))
