@@ -28,7 +28,7 @@ setup(
         "python-calamine>=0.3",
         "python-dateutil>=2.8",
         "rapidfuzz>=3.4",
-        "scipy>=1.11.2",
+        "scipy>=1.12",
         'setuptools>=68; python_version >= "3.12"',  # Spark 3.5 imports distutils
         "xxhash>=3.4",
     ],
