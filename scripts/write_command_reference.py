@@ -38,7 +38,8 @@ def _section(name: str, parser: argparse.ArgumentParser, described: dict[str, st
         if meaning.endswith("]") and described.setdefault(flag + meaning, name) != name:
             shared.setdefault(described[flag + meaning], []).append(f"`{action.option_strings[0]}`")
         else:
-            yield f"| {f'**`{flag}`**' if action.required and action.nargs != '*' else f'`{flag}`'} | {meaning} |"
+            is_required = action.required and action.nargs != "*"  # Pythons differ on that
+            yield f"| {f'**`{flag}`**' if is_required else f'`{flag}`'} | {meaning} |"
     yield from (f"| {', '.join(flags)} | as for [{other}](#{other}) |" for other, flags in shared.items())
     yield ""
 

@@ -15,7 +15,7 @@ from linker_spark.io.provenance import GRAPH
 from linker_spark.models.training import class_numbers
 from linker_spark.pairs.rows import PARSED, ROW, PairRows, X, Y
 from linker_spark.runtime.engine import Rows
-from linker_spark.search.choice import search_seconds
+from linker_spark.search.choice import pairs_per_second, search_seconds
 from linker_spark.search.settings import keep_all
 
 # The columns that follow `PARSED`: the numbers of the predicted class and the labelled one, and a `Cause`.
@@ -77,9 +77,12 @@ def answered(
             [*file.rows.columns, *shown, *parsed, predicted, truth, cause], schema=schema
         )
 
+    # About a second's search at most, so that few pairs still keep every thread busy.
+    graphs = map(sources.graph, filter(sources.has_graph, sources.graph_names))
+    batch_rows = min([predictor.batch_size, *map(pairs_per_second, graphs)])
     if context_column:  # each sentence narrows the search in its own way
         shared = sources.for_tasks()
-        return rows.map(lambda batch: stage(batch, shared), schema, predictor.batch_size)
+        return rows.map(lambda batch: stage(batch, shared), schema, batch_rows)
     fetched = Fetched(
         rows,
         sources,
@@ -89,7 +92,7 @@ def answered(
     keys = None
     if fetched and 0 < pairs.size <= _MAX_KEYS_SHARED:
         keys = pair_keys(rows.select(X, Y).collect().rename_columns(["x", "y"]))
-    answers = fetched.map(stage, schema, predictor.batch_size, keys).reporting("predicting")
+    answers = fetched.map(stage, schema, batch_rows, keys).reporting("predicting")
     if fetched and in_order:
         assert sources.scratch
         return answers.kept(sources.scratch / "unordered").sort(ROW)

@@ -14,6 +14,7 @@ import pyarrow as pa
 from linker_spark.arrays import from_numpy
 from linker_spark.io.parquet import row_groups
 from linker_spark.io.storage import Location
+from linker_spark.runtime.jvm import machine_memory
 from linker_spark.runtime.spark import local_cores
 
 Item = TypeVar("Item")
@@ -27,7 +28,7 @@ _SIZE = pa.schema({"rows": pa.int64()})
 SPARK_START_SECONDS = 10
 # Past this, Spark's start hardly shows, and its spilling and retries begin to matter.
 MAX_SECONDS_IN_PLACE = 120
-MAX_BYTES_IN_PLACE = 2 * 10**9
+MAX_SHARE_OF_MEMORY = 1 / 3  # which is what a local Spark would take for its heap
 
 
 class Rows(ABC):
@@ -140,7 +141,7 @@ def choose_engine(core_seconds: float, *, holds_gil: bool = False, bytes_held: f
     cores = local_cores()
     if _is_in_task():
         return InPlace(threads=1)
-    if cores and bytes_held <= MAX_BYTES_IN_PLACE:
+    if cores and bytes_held <= MAX_SHARE_OF_MEMORY * machine_memory():
         in_place = core_seconds if holds_gil else core_seconds / cores
         if in_place <= min(SPARK_START_SECONDS + core_seconds / cores, MAX_SECONDS_IN_PLACE):
             return InPlace(threads=1 if holds_gil else cores)

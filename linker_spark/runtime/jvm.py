@@ -35,7 +35,7 @@ def local_jvm_properties(*, in_background: bool) -> dict[str, str]:
     ]
     return {
         # The rest is for Python workers and for the page cache that holds the index.
-        "spark.driver.memory": f"{max(1024, _memory() // 3 >> 20)}m",
+        "spark.driver.memory": f"{max(1024, machine_memory() // 3 >> 20)}m",
         "spark.driver.defaultJavaOptions": " ".join(f'"{option}"' for option in options),
     }
 
@@ -45,7 +45,8 @@ def utf8_variables() -> dict[str, str]:
     return {"LC_ALL": "C.UTF-8"} if codecs.lookup(locale.getencoding()).name == "ascii" else {}
 
 
-def _memory() -> int:
+def machine_memory() -> int:
+    """The bytes that this machine has, or that its container may use."""
     limit = _CONTAINER_MEMORY.read_text().strip() if _CONTAINER_MEMORY.exists() else ""
     return min([psutil.virtual_memory().total, *([int(limit)] if limit.isdigit() else [])])
 

@@ -83,7 +83,7 @@ def test_batches_are_recut_to_one_size(sizes, size):
         (4, {"core_seconds": 100}, InPlace),
         (4, {"core_seconds": 100, "holds_gil": True}, OnSpark),
         (4, {"core_seconds": 10_000}, OnSpark),
-        (4, {"core_seconds": 1, "bytes_held": 1e10}, OnSpark),
+        (4, {"core_seconds": 1, "bytes_held": 1e14}, OnSpark),
         (None, {"core_seconds": 0}, OnSpark),
     ],
 )

@@ -65,10 +65,18 @@ class _InPlace(Partitions):
         if count == 1:
             self._held = [change(self._held[0], table)]
             return
-        shares = split_by(_numbers(table, count), count, np.arange(len(table)))
-        table = table.combine_chunks()
+
+        def split(batch: pa.RecordBatch) -> list[pa.RecordBatch]:
+            shares = split_by(_numbers(pa.Table.from_batches([batch]), count), count, np.arange(len(batch)))
+            return [batch.take(from_numpy(own)) for own in shares]
+
+        # Each batch is let go once it is split, so the rows are never held twice.
+        schema, batches = table.schema, dict(enumerate(table.to_batches()))
+        del table
+        shares = in_threads(lambda number: split(batches.pop(number)), list(batches))
         self._held = in_threads(
-            lambda i: change(self._held[i], table.take(from_numpy(shares[i]))), range(count)
+            lambda i: change(self._held[i], pa.Table.from_batches([own[i] for own in shares], schema)),
+            range(count),
         )
 
     def update(self, change: Callable[[Any], Any]) -> None:
