@@ -27,6 +27,8 @@ STAND_INS = {
     "DATASET": ["levy2014", "--seeds", "0", "2"],
     "N": ["2"],
     "27100000": ["2000"],
+    "2000000": ["200"],
+    "50000000": ["500"],
     "benchmarks/million_pairs.py": ["benchmarks/million_pairs.py", "--pairs", "500"],
 }
 COMMANDS = {}
