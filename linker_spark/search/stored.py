@@ -115,14 +115,9 @@ def pair_hashes(pairs: pa.Table) -> np.ndarray:
 
 
 def count_and_fingerprint(pairs: Rows) -> tuple[int, str]:
-    """How many rows there are, and their `pairs_fingerprint`."""
+    """How many rows there are, and a fingerprint that tells them from others, in any order."""
     digests = pairs.map(_digest, _DIGEST).collect()
     return int(to_numpy(digests["rows"]).sum()), _fingerprint(digests)
-
-
-def pairs_fingerprint(pairs: pa.Table) -> str:
-    """Tells these pairs from others, in whatever order they come."""
-    return _fingerprint(_digest(pairs))
 
 
 def _digest(pairs: pa.Table) -> pa.Table:
